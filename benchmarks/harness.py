@@ -12,11 +12,11 @@ from pathlib import Path
 import tomlkit
 
 from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.read import read_files
-from severity_assets.collisions.sources import find_files, fingerprint
 from severity_assets.datasets.description import load_description
 from severity_assets.features.encode import encode_collisions, map_classes
 from severity_assets.features.impute import impute_collisions
+from severity_assets.sources.find import find_files, fingerprint
+from severity_assets.sources.read import read_files
 
 BIN = Path(sys.executable).parent
 SEATTLE = "seattle/sdot_2004_2019.csv.gz"

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import SEATTLE, make_home, print_header, print_row, read_metrics, timed
-from severity_assets.collisions.drafting.draft import draft_description
-from severity_assets.performance.verdict import review_row, worst_class
-from severity_assets.performance.wording import count, fixed, percent, score
+from severity_assets.drafting.draft import draft_description
+from severity_assets.report.verdict import review_row, worst_class
+from severity_assets.report.wording import count, fixed, percent, score
 
 RIVALS = {
     "extra": ["forest_undersampled"],

@@ -17,9 +17,9 @@ import pandas as pd
 
 from benchmarks.harness import print_header, print_row
 from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.read import read_files
-from severity_assets.collisions.sources import fingerprint
 from severity_assets.datasets.description import load_description
+from severity_assets.sources.find import fingerprint
+from severity_assets.sources.read import read_files
 
 SECONDS_FOR_REPEATS = 3
 MOST_REPEATS = 7

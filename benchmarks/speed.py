@@ -24,7 +24,7 @@ from benchmarks.harness import (
     print_row,
     timed,
 )
-from severity_assets.features.cases import gather_cases
+from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.split import assign_folds
 from severity_assets.models.catalog import STUDY_FORESTS, list_models
 from severity_assets.models.cross_validation import cross_validate
@@ -142,7 +142,7 @@ def time_forests(settings):
             forest = RandomForestClassifier(class_weight=weights, n_jobs=-1, random_state=0)
             forest.fit(x[split.train], y[split.train]).predict_proba(x[split.test])
         middle = time.perf_counter()
-        cross_validate(spec, gather_cases(encoded, folds)[0])
+        cross_validate(spec, gather_bundles(encoded, folds)[0])
         stock, ours = stock + middle - start, ours + time.perf_counter() - middle
     return stock, ours
 

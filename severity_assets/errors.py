@@ -1,4 +1,6 @@
-"""The one error that users are meant to see."""
+"""How users hear of things: the one error that they are meant to see, and notes on the way."""
+
+from collections.abc import Callable
 
 from pydantic import ValidationError
 
@@ -23,3 +25,11 @@ def explain_invalid(where: object, error: ValidationError) -> SeverityError:
             reason += f", found {problem['input']!r}"
         problems.append(f"{key}: {reason}" if key else reason)
     return SeverityError(f"{where}: {'; '.join(problems)}")
+
+
+Tell = Callable[[str], None]
+"""Passes on one sentence to whoever is running the work."""
+
+
+def stay_quiet(message: str) -> None:
+    """The `Tell` of a caller that does not listen."""

@@ -2,10 +2,9 @@
 
 import os
 import re
-import tomllib
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     BaseModel,
@@ -17,7 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from severity_assets.errors import SeverityError, explain_invalid
+from severity_assets.errors import explain_invalid
+from severity_assets.schema import Conditions, TimeZone, read_toml
 
 SERVICE_SOURCE = "sdot"
 
@@ -29,6 +29,20 @@ ExtraModel = Literal["forest_oversampled", "forest_smote", "forest_undersampled"
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Rows(Section):
+    """Which rows a run is restricted to. Both days are included."""
+
+    since: date | None = Field(default=None, strict=False)
+    until: date | None = Field(default=None, strict=False)
+    where: Conditions = {}
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"since = {self.since} is after until = {self.until}")
+        return self
 
 
 class Validation(Section):
@@ -57,6 +71,7 @@ class CustomModel(Section):
 
 
 class Models(Section):
+    only: list[str] | None = Field(default=None, min_length=1)
     extra: list[ExtraModel] = []
     custom: dict[str, CustomModel] = {}
     final: str | None = None
@@ -111,21 +126,13 @@ class Drift(Section):
 
 class Schedule(Section):
     cron: str = "0 6 * * 1"
-    timezone: str = "UTC"
+    timezone: TimeZone = "UTC"
     poll_seconds: int = Field(default=30, ge=1)
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_a_time_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not a time zone like 'America/Los_Angeles'") from None
-        return name
 
 
 class Download(Section):
     url: str | None = None
+    accept_fewer_rows: bool = False
 
 
 class Cache(Section):
@@ -141,6 +148,8 @@ class Settings(Section):
     dataset: str = "seattle"
     target: Target = "severity"
     predictors: list[str] | None = Field(default=None, min_length=1)
+    add_predictors: list[str] = []
+    rows: Rows = Rows()
     validation: Validation = Validation()
     forest: Forest = Forest()
     models: Models = Models()
@@ -173,10 +182,7 @@ def load_settings(
 
 def _read_file(path: Path) -> dict[str, Any]:
     """The file's values, with its paths taken from its own folder."""
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise SeverityError(f"{path}: cannot read the settings as UTF-8 TOML: {error}") from None
+    values = read_toml(path, "the settings")
     source, dataset = values.get("source"), values.get("dataset")
     if isinstance(source, str) and source not in ("", SERVICE_SOURCE):
         values["source"] = str(path.parent / Path(source).expanduser())

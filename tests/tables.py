@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from severity_assets.features.cases import gather_cases
+from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import encode_collisions
 from severity_assets.features.impute import Imputed, fill_gaps
 from severity_assets.features.split import assign_folds
@@ -33,10 +33,10 @@ def encoded(table):
     return encode_collisions(table, {c: c for c in table.outcomes["severity"].cat.categories})
 
 
-def cases_of(table, **validation):
+def bundles_of(table, **validation):
     """The cases, and each row's position among them."""
     done = encoded(table)
-    return gather_cases(done, assign_folds(done.outcomes, Validation(**validation)))
+    return gather_bundles(done, assign_folds(done.outcomes, Validation(**validation)))
 
 
 def collisions(n_rows, seed=0, signal=1.0, group_size=1, classes=CLASSES):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from severity_assets.features.encode import Encoded
-from severity_assets.files import SCRATCH_PREFIX, scratch_folder, write_text
 from severity_assets.models.predictions import Predictions
-from severity_assets.store import Store
+from severity_assets.storage.cache import Store
+from severity_assets.storage.files import SCRATCH_PREFIX, scratch_folder, write_text
 from tests.tables import collisions, encoded
 
 KEYS = [letter * 64 for letter in "abc"]

@@ -1,1 +1,1 @@
-"""From the files that analysts have to one clean table of collisions."""
+"""From the tables that were read to one clean table of collisions."""

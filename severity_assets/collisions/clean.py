@@ -18,9 +18,10 @@ from severity_assets.collisions.predictors import (
 )
 from severity_assets.collisions.repeats import find_repeats
 from severity_assets.collisions.severity import class_names
-from severity_assets.collisions.tables import Account, Cleaned, Raw, RawFile
+from severity_assets.collisions.tables import Account, Cleaned
 from severity_assets.datasets.description import Description
 from severity_assets.errors import SeverityError
+from severity_assets.sources.raw import Raw, RawFile
 
 SECOND_COPY = "second copy of a file"
 REPEATED_RECORD = "repeat of a record"

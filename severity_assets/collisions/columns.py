@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from severity_assets.collisions.tables import RawFile
-from severity_assets.collisions.text import fold_header
 from severity_assets.datasets.description import DateOrder, Description, FileRule
 from severity_assets.errors import SeverityError
+from severity_assets.sources.raw import RawFile
+from severity_assets.sources.text import fold_header
 
 
 @dataclass(frozen=True)

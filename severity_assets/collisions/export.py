@@ -12,8 +12,8 @@ from severity_assets.collisions.dates import read_days
 from severity_assets.collisions.identity import read_groups, read_keys
 from severity_assets.collisions.predictors import read_predictor
 from severity_assets.collisions.severity import read_severity
-from severity_assets.collisions.tables import RawFile
 from severity_assets.datasets.description import Description
+from severity_assets.sources.raw import RawFile
 
 _N_THREADS = 2
 _FEWEST_DAYS_TO_DOUBT = 30

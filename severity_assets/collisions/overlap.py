@@ -13,8 +13,8 @@ from severity_assets.collisions.dates import read_minutes
 from severity_assets.collisions.export import Export
 from severity_assets.collisions.predictors import read_predictor, select_predictors
 from severity_assets.collisions.tables import NO, UNKNOWN
-from severity_assets.collisions.text import fold_text
 from severity_assets.errors import SeverityError
+from severity_assets.sources.text import fold_text
 
 _FEWEST_MATCHES = 3
 _LEAST_SHARE = 0.1

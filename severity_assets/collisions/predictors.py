@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions import limits
 from severity_assets.collisions.columns import Column, DescribedFile
 from severity_assets.collisions.dates import read_days, read_minutes
 from severity_assets.collisions.numbers import may_mark_thousands, parse_numbers
 from severity_assets.collisions.tables import NO, UNKNOWN, YES
-from severity_assets.collisions.text import fold_text, index_spellings, tidy_text
 from severity_assets.datasets.description import Description, Predictor
 from severity_assets.errors import SeverityError
+from severity_assets.sources import limits
+from severity_assets.sources.text import fold_text, index_spellings, tidy_text
 
 _FLAG_LEVELS = {"yes": YES, "no": NO, "unknown": UNKNOWN}
 _FLAG_SPELLINGS = {

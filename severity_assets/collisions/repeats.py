@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.export import Export
-from severity_assets.collisions.text import fold_text
 from severity_assets.errors import SeverityError
+from severity_assets.sources.text import fold_text
 
 _FEWEST_TO_DOUBT_A_KEY = 5
 _MOST_DATES_OF_A_RECORD = 2

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions import limits
 from severity_assets.collisions.columns import Column, DescribedFile
-from severity_assets.collisions.text import fold_text, index_spellings
 from severity_assets.datasets.description import UNKNOWN_CLASS, Description, Spellings
+from severity_assets.sources import limits
+from severity_assets.sources.text import fold_text, index_spellings
 
 _UNREAD = -1
 

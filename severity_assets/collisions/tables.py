@@ -1,4 +1,4 @@
-"""What reading and cleaning hand on to the rest of the pipeline."""
+"""What cleaning hands on to the rest of the pipeline."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,26 +10,6 @@ YES = "yes"
 NO = "no"
 
 Kind = Literal["category", "flag", "count", "number"]
-
-
-@dataclass(frozen=True)
-class RawFile:
-    """One table as read: its own headers, in its own order, without title or blank rows."""
-
-    name: str
-    sha256: str
-    table: pd.DataFrame
-    """Cells are text, or missing where empty. Only Parquet's keep their own types."""
-    notes: tuple[str, ...] = ()
-    """What reading passed over or doubts, for the account."""
-
-
-@dataclass(frozen=True)
-class Raw:
-    files: tuple[RawFile, ...]
-    data_hash: str
-    """Depends on the files' bytes alone: not on their names, order, times or second copies."""
-    synthetic: bool
 
 
 @dataclass(frozen=True)

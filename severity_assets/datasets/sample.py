@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from severity_assets.datasets.description import SYNTHETIC_COLUMN, SYNTHETIC_VALUE
 from severity_assets.errors import SeverityError
-from severity_assets.files import explain_disk_errors, replacing
+from severity_assets.storage.files import explain_disk_errors, replacing
 
 MAX_ROWS = 10_000_000
 SUFFIXES = (".csv", ".csv.gz", ".tsv", ".parquet")

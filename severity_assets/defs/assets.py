@@ -10,12 +10,12 @@ from severity_assets.defs.metadata import markdown, to_dagster
 from severity_assets.defs.plan import Plan
 from severity_assets.defs.run import RAW, REPORT, Run, Shown, Stage, Step, describe_failures
 from severity_assets.errors import SeverityError
-from severity_assets.files import explain_disk_errors
-from severity_assets.performance.verdict import SYNTHETIC_NOTICE
-from severity_assets.report.history import PAGE
+from severity_assets.history.evaluations import PAGE
 from severity_assets.report.markdown import bullets, comparison_table, drift_lines, escape
+from severity_assets.report.verdict import SYNTHETIC_NOTICE
 from severity_assets.scoring.saved import make_current, model_folder
-from severity_assets.versions import hash_values
+from severity_assets.storage.files import explain_disk_errors
+from severity_assets.storage.versions import hash_values
 
 RUN_RESOURCE = "severity_run"
 PROBLEM = "problem"

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import dagster as dg
 
-from severity_assets.collisions.read import read_files
-from severity_assets.collisions.sources import SourceFile, fingerprint
 from severity_assets.defs.plan import Plan, make_plan
 from severity_assets.defs.source import list_files
 from severity_assets.errors import SeverityError
 from severity_assets.settings import SERVICE_SOURCE, load_settings
-from severity_assets.versions import hash_values
+from severity_assets.sources.find import SourceFile, fingerprint
+from severity_assets.sources.read import read_files
+from severity_assets.storage.versions import hash_values
 
 JOB = dg.define_asset_job(
     "evaluate_severity", description="Every asset, from the source to the saved model."

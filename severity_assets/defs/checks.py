@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.audit import find_leaks
+from severity_assets.collisions.leaks import find_leaks
 from severity_assets.collisions.tables import Cleaned
 from severity_assets.defs.run import RAW, Check, Run
 from severity_assets.features.encode import Encoded, map_classes

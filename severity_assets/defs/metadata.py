@@ -6,7 +6,7 @@ import dagster as dg
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.tables import Cleaned, Raw
+from severity_assets.collisions.tables import Cleaned
 from severity_assets.defs.run import Run, Shown
 from severity_assets.features.encode import Encoded
 from severity_assets.features.impute import MISSING_NUMBER, Imputed
@@ -14,9 +14,10 @@ from severity_assets.features.split import Folds
 from severity_assets.features.vocabulary import MISSING
 from severity_assets.models.predictions import Predictions
 from severity_assets.performance.metrics import measure_model, strict
-from severity_assets.performance.scored import score_repeats
-from severity_assets.performance.wording import count, fixed, loss, percent, plain, rate, score
+from severity_assets.performance.out_of_fold import split_repeats
 from severity_assets.report.markdown import table
+from severity_assets.report.wording import count, fixed, loss, percent, plain, rate, score
+from severity_assets.sources.raw import Raw
 
 PREVIEW_ROWS = 5
 PREVIEW_COLUMNS = 60
@@ -113,8 +114,8 @@ def show_model(run: Run, predictions: Predictions) -> Shown:
     # Imported here, because a cached run has no need of Matplotlib.
     from severity_assets.report.charts import model_chart
 
-    figures = strict(measure_model(score_repeats(run.cases, predictions), run.cases))
-    worst = run.cases.classes[-1]
+    figures = strict(measure_model(split_repeats(run.bundles, predictions), run.bundles))
+    worst = run.bundles.classes[-1]
     per_class = [
         [
             plain(name),

@@ -8,9 +8,9 @@ from severity_assets.datasets.description import Description, load_description
 from severity_assets.errors import SeverityError
 from severity_assets.models.catalog import ModelSpec, list_models
 from severity_assets.performance.costs import select_costs
-from severity_assets.report.document import target_classes
+from severity_assets.results.document import target_classes
 from severity_assets.settings import Settings, find_home
-from severity_assets.versions import library_versions, package_version
+from severity_assets.storage.versions import library_versions, package_version
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,20 @@ from severity_assets.defs.run import COMMAND, FINAL, REPORT, Run, Step, code_ver
 from severity_assets.defs.stages import FITTING, model_identity
 from severity_assets.errors import SeverityError
 from severity_assets.features.impute import fill_gaps
+from severity_assets.history.evaluations import StoredEvaluation, find_evaluation
+from severity_assets.history.publish import judge, publish
 from severity_assets.performance.costs import cost_matrix, select_costs
 from severity_assets.performance.profile import Profile, profile_predictors
-from severity_assets.report.document import Study, recorded_settings
-from severity_assets.report.history import Evaluation, find_evaluation
-from severity_assets.report.publish import judge, publish
+from severity_assets.results.document import Study, recorded_settings
 from severity_assets.scoring.saved import Card, FinalFit, is_saved, model_folder, save_model
-from severity_assets.versions import hash_values
+from severity_assets.storage.versions import hash_values
 
 FINAL_CODE = (*FITTING, "scoring")
 
 
 def report_step(plan: Plan) -> Step:
     """Its version leaves out the gate, which judges an evaluation but does not change it."""
-    code = (*FITTING, "performance", "report", "scoring")
+    code = (*FITTING, "performance", "results", "report", "history", "scoring")
     return Step(
         name=REPORT,
         group="results",
@@ -45,7 +45,7 @@ def final_step(plan: Plan) -> Step:
     )
 
 
-def make_report(run: Run) -> tuple[Evaluation, str | None, bool]:
+def make_report(run: Run) -> tuple[StoredEvaluation, str | None, bool]:
     """The evaluation, now `latest`; the gate's complaint; and whether it was already there."""
     plan, key = run.plan, run.key(report_step(run.plan))
     evaluation = find_evaluation(plan.reports, key)
@@ -59,14 +59,14 @@ def make_report(run: Run) -> tuple[Evaluation, str | None, bool]:
             plan.versions,
             run.value("cleaned_collisions"),
             run.value("encoded_collisions"),
-            *run.cases_and_rows,
+            *run.bundles_and_rows,
             {name: run.value(name) for name in plan.catalog},
         )
         evaluation = publish(plan.reports, key, study)
     return *judge(evaluation, plan.settings.gate, as_latest=True), cache_hit
 
 
-def find_report(run: Run) -> Evaluation:
+def find_report(run: Run) -> StoredEvaluation:
     """The evaluation of this run's data and settings, if it passes the gate as set now."""
     plan = run.plan
     evaluation = find_evaluation(plan.reports, run.key(report_step(plan), on_behalf_of=FINAL))
@@ -81,7 +81,7 @@ def find_report(run: Run) -> Evaluation:
     return evaluation
 
 
-def save_final_model(run: Run, evaluation: Evaluation, name: str) -> bool:
+def save_final_model(run: Run, evaluation: StoredEvaluation, name: str) -> bool:
     """Whether it did without fitting. A new evaluation of the same data reuses the cached fit."""
     plan, spec, folder = run.plan, run.plan.catalog[name], model_folder(evaluation, name)
     if is_saved(folder):
@@ -93,9 +93,9 @@ def save_final_model(run: Run, evaluation: Evaluation, name: str) -> bool:
         from severity_assets.scoring.estimator import fit_final
 
         run.progress(f"Fitting {name} on all rows")
-        entry = run.store.put(FINAL, key, fit_final(spec, run.cases), {})
+        entry = run.store.put(FINAL, key, fit_final(spec, run.bundles), {})
     fit: FinalFit = entry.load(FinalFit)
-    series, classes = evaluation.record.series, run.cases.classes
+    series, classes = evaluation.record.series, run.bundles.classes
     costs = select_costs(plan.settings.decision.costs, list(series.classes), classes)
     card = Card(
         name=name,

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from severity_assets.defs.plan import Plan
 from severity_assets.defs.source import Source, open_source, recall_source, remember_source
 from severity_assets.errors import ClusterError, SeverityError
-from severity_assets.features.cases import Cases, gather_cases
-from severity_assets.store import Entry, Store
-from severity_assets.versions import hash_source, hash_values, library_versions
+from severity_assets.features.bundles import Bundles, gather_bundles
+from severity_assets.storage.cache import Entry, Store
+from severity_assets.storage.versions import hash_source, hash_values, library_versions
 
 RAW = "raw_collisions"
 REPORT = "metrics_report"
@@ -59,7 +59,7 @@ class Stage(Step):
 
 def code_version(code: tuple[str, ...], *settings: object) -> str:
     """`code` names the parts of the package that the step runs."""
-    source = hash_source("defs", "settings.py", "store.py", *code)
+    source = hash_source("defs", "settings.py", "storage", *code)
     return hash_values(source, settings, library_versions())[:16]
 
 
@@ -124,12 +124,12 @@ class Run:
         return self.values[name]
 
     @cached_property
-    def cases_and_rows(self) -> tuple[Cases, NDArray[np.int64]]:
-        return gather_cases(self.value("encoded_collisions"), self.value("fold_splits"))
+    def bundles_and_rows(self) -> tuple[Bundles, NDArray[np.int64]]:
+        return gather_bundles(self.value("encoded_collisions"), self.value("fold_splits"))
 
     @property
-    def cases(self) -> Cases:
-        return self.cases_and_rows[0]
+    def bundles(self) -> Bundles:
+        return self.bundles_and_rows[0]
 
     def _entry(self, name: str) -> Entry:
         entry = self.entries[name]

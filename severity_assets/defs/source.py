@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from severity_assets.collisions.read import read_files
-from severity_assets.collisions.sources import SourceFile, data_files_in, find_files, fingerprint
-from severity_assets.collisions.tables import Raw
 from severity_assets.datasets.sample import write_sample
 from severity_assets.defs.plan import Plan
 from severity_assets.errors import SeverityError
-from severity_assets.files import write_text
-from severity_assets.report.history import list_evaluations
+from severity_assets.history.evaluations import list_evaluations
 from severity_assets.settings import SERVICE_SOURCE
+from severity_assets.sources.find import SourceFile, data_files_in, find_files, fingerprint
+from severity_assets.sources.raw import Raw
+from severity_assets.sources.read import read_files
+from severity_assets.storage.files import write_text
 
 SAMPLE_ROWS = 50_000
 SAMPLE_DATASET = "seattle"
@@ -100,7 +100,7 @@ def _download_path(plan: Plan) -> Path:
 
 
 def _download(plan: Plan, progress: Callable[[str], None]) -> None:
-    from severity_assets.collisions.download import download_collisions
+    from severity_assets.sources.download import download_collisions
 
     url = plan.settings.download.url or plan.description.service_url
     if not url:

@@ -1,7 +1,7 @@
 """The cached stages, in the order that the data flows."""
 
 from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.tables import Cleaned, Raw
+from severity_assets.collisions.tables import Cleaned
 from severity_assets.defs import checks, metadata
 from severity_assets.defs.plan import Plan
 from severity_assets.defs.run import FINAL, RAW, REPORT, Run, Stage, code_version
@@ -12,9 +12,10 @@ from severity_assets.features.impute import Imputed, impute_collisions
 from severity_assets.features.split import Folds, assign_folds
 from severity_assets.models.catalog import STUDY_FORESTS, ModelSpec
 from severity_assets.models.predictions import Predictions
-from severity_assets.versions import library_versions, package_version
+from severity_assets.sources.raw import Raw
+from severity_assets.storage.versions import library_versions, package_version
 
-READING = ("datasets", "collisions")
+READING = ("datasets", "sources", "collisions")
 READERS = ("charset-normalizer", "clevercsv", "isal", "python-calamine")
 FEATURES = ("features", "collisions/tables.py")
 FITTING = (*FEATURES, "models")
@@ -109,7 +110,7 @@ def _model_stage(spec: ModelSpec) -> Stage:
             raise run.cluster_error
         try:
             scheduler = run.plan.settings.compute.dask_scheduler
-            return cross_validate(spec, run.cases, scheduler, run.progress)
+            return cross_validate(spec, run.bundles, scheduler, run.progress)
         except ClusterError as error:
             run.cluster_error = error
             raise

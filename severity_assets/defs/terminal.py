@@ -15,7 +15,7 @@ from severity_assets.defs.automation import JOB
 from severity_assets.defs.plan import Plan
 from severity_assets.defs.run import FINAL, REPORT
 from severity_assets.errors import SeverityError
-from severity_assets.report.history import read_evaluation
+from severity_assets.history.evaluations import read_evaluation
 from severity_assets.report.markdown import comparison_rows, describe_data
 
 

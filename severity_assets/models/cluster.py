@@ -14,7 +14,7 @@ from typing import Any
 from joblib import Parallel, effective_n_jobs, parallel_config
 
 from severity_assets.errors import ClusterError
-from severity_assets.versions import hash_source, library_versions
+from severity_assets.storage.versions import hash_source, library_versions
 
 CONNECT_SECONDS = 5
 STALL_SECONDS = 15

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 from severity_assets.models.build import build_learner, divide
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.importance import measure_importance
@@ -18,20 +18,20 @@ EXPLAINED_FAMILIES = ("logistic", "boosting")
 
 def cross_validate(
     spec: ModelSpec,
-    cases: Cases,
+    bundles: Bundles,
     dask_scheduler: str | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Predictions:
-    parts = divide(build_learner(spec, cases.classes))
-    splits = list(cases.folds.splits())
+    parts = divide(build_learner(spec, bundles.classes))
+    splits = list(bundles.folds.splits())
     tasks = [
         (part, split.repeat, split.fold, spec.family in EXPLAINED_FAMILIES and split.repeat == 0)
         for split in splits
         for part, _ in parts
     ]
-    shape = (cases.folds.n_repeats, len(cases.n_rows), len(cases.classes))
+    shape = (bundles.folds.n_repeats, len(bundles.n_rows), len(bundles.classes))
     probabilities, importance = np.full(shape, np.nan), []
-    with run_tasks(_fit_and_test, cases, tasks, dask_scheduler) as results:
+    with run_tasks(_fit_and_test, bundles, tasks, dask_scheduler) as results:
         for done, split in enumerate(splits, start=1):
             predicted, measured = zip(*(next(results) for _ in parts), strict=True)
             sizes = [size for _, size in parts]
@@ -42,12 +42,14 @@ def cross_validate(
 
 
 def _fit_and_test(
-    cases: Cases, learner: Learner, repeat: int, fold: int, explain: bool
+    bundles: Bundles, learner: Learner, repeat: int, fold: int, explain: bool
 ) -> tuple[Probabilities, NDArray[np.float64] | None]:
-    split = cases.folds.split(repeat, fold)
-    fitted = fit_learner(learner, cases.patterns, cases.kinds, cases.count_classes(split.train))
-    distinct, position = np.unique(cases.pattern[split.test], return_inverse=True)
-    predicted = fitted.predict(cases.patterns.iloc[distinct])[position]
+    split = bundles.folds.split(repeat, fold)
+    fitted = fit_learner(
+        learner, bundles.patterns, bundles.kinds, bundles.count_classes(split.train)
+    )
+    distinct, position = np.unique(bundles.pattern[split.test], return_inverse=True)
+    predicted = fitted.predict(bundles.patterns.iloc[distinct])[position]
     if not explain:
         return predicted, None
-    return predicted, measure_importance(fitted, cases, split.test, np.random.default_rng(fold))
+    return predicted, measure_importance(fitted, bundles, split.test, np.random.default_rng(fold))

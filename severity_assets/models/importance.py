@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import auc, roc_curve
 
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 from severity_assets.features.vocabulary import Matrix, to_codes
 from severity_assets.models.learner import Fitted, Probabilities, expand
 from severity_assets.models.predictions import PROBABILITY_FLOOR
@@ -17,23 +17,23 @@ CELLS_PER_BATCH = 4_000_000
 
 
 def measure_importance(
-    fitted: Fitted, cases: Cases, test: NDArray[np.bool_], rng: np.random.Generator
+    fitted: Fitted, bundles: Bundles, test: NDArray[np.bool_], rng: np.random.Generator
 ) -> NDArray[np.float64]:
     """By predictor: the rise in log loss and the fall in worst-class AUC.
 
     Common classes are sampled and weighted back up, and rare ones are shuffled several times, so
     that the cost does not grow with the table.
     """
-    pattern, severity = expand(cases.count_classes(test))
-    totals = np.bincount(severity, minlength=len(cases.classes))
+    pattern, severity = expand(bundles.count_classes(test))
+    totals = np.bincount(severity, minlength=len(bundles.classes))
     sizes = np.minimum(ROWS_PER_CLASS, MAX_SHUFFLES * totals)
     rows = np.concatenate(
         [np.resize(rng.permutation(pattern[severity == k]), n) for k, n in enumerate(sizes)]
     )
     y = np.repeat(np.arange(len(sizes)), sizes)
     weight, is_worst = totals[y] / sizes[y], y == len(sizes) - 1
-    codes = to_codes(cases.patterns.iloc[rows], fitted.vocabulary)
-    donors = to_codes(cases.patterns.iloc[rng.choice(pattern, len(rows))], fitted.vocabulary)
+    codes = to_codes(bundles.patterns.iloc[rows], fitted.vocabulary)
+    donors = to_codes(bundles.patterns.iloc[rng.choice(pattern, len(rows))], fitted.vocabulary)
     losses = []
     for p in _predict_shuffled(fitted, codes, donors):
         log_loss = -np.log(p[np.arange(len(y)), y].clip(min=PROBABILITY_FLOOR))

@@ -1,1 +1,1 @@
-"""From out-of-fold probabilities to figures, intervals, decisions and a verdict."""
+"""From out-of-fold probabilities to figures, intervals and decisions."""

@@ -1,8 +1,8 @@
 """Models against one another on the same rows, and the choice of one."""
 
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 from severity_assets.models.catalog import BASELINE
-from severity_assets.performance.decisions import Outcomes, share_found
+from severity_assets.performance.decisions import OutcomeMasks, share_found
 from severity_assets.performance.intervals import MIN_COLLISIONS_TO_JUDGE, difference
 from severity_assets.performance.metrics import (
     Figures,
@@ -10,27 +10,33 @@ from severity_assets.performance.metrics import (
     estimate_log_loss,
     mean_defined,
 )
-from severity_assets.performance.scored import Scored
+from severity_assets.performance.out_of_fold import OutOfFold
 
 
 def compare(
-    repeats: list[Scored], other: list[Scored], cases: Cases, outcomes: Outcomes, share: float
+    repeats: list[OutOfFold],
+    other: list[OutOfFold],
+    bundles: Bundles,
+    outcomes: OutcomeMasks,
+    share: float,
 ) -> Figures:
     """The first model's figures minus the other's, with paired intervals."""
-    own, others = (estimate_classes(each, cases.classes) for each in (repeats, other))
+    own, others = (estimate_classes(each, bundles.classes) for each in (repeats, other))
     found, other_found = (share_found(each, share, outcomes["worst"]) for each in (repeats, other))
     return {
-        "log_loss": compare_log_loss(repeats, other, cases),
-        "review_recall": difference(found, other_found, cases),
+        "log_loss": compare_log_loss(repeats, other, bundles),
+        "review_recall": difference(found, other_found, bundles),
         "per_class": {
-            name: {key: difference(each, others[name][key], cases) for key, each in figures.items()}
+            name: {
+                key: difference(each, others[name][key], bundles) for key, each in figures.items()
+            }
             for name, figures in own.items()
         },
     }
 
 
-def compare_log_loss(repeats: list[Scored], other: list[Scored], cases: Cases) -> Figures:
-    return difference(estimate_log_loss(repeats), estimate_log_loss(other), cases)
+def compare_log_loss(repeats: list[OutOfFold], other: list[OutOfFold], bundles: Bundles) -> Figures:
+    return difference(estimate_log_loss(repeats), estimate_log_loss(other), bundles)
 
 
 def beats_baseline(figures: Figures, too_few: list[str]) -> bool:
@@ -58,7 +64,7 @@ def recommend(models: dict[str, Figures], too_few: list[str]) -> str | None:
     return min(candidates, key=lambda name: models[name]["log_loss"], default=None)
 
 
-def found_with_equal_alarms(repeats: list[Scored], other: list[Scored]) -> float:
+def found_with_equal_alarms(repeats: list[OutOfFold], other: list[OutOfFold]) -> float:
     """Worst-class rows that the first model finds with as many alarms as the other raises."""
     return float(
         mean_defined(

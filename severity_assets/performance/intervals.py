@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, stdtrit
 
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 
 Floats = NDArray[np.float64]
 Interval = list[float] | None
@@ -36,8 +36,8 @@ class Estimate:
     """The cases of those rows."""
 
 
-def undefined(n_cases: int) -> Estimate:
-    return Estimate(np.nan, np.zeros(n_cases), 0, np.zeros(n_cases, dtype=bool))
+def undefined(n_bundles: int) -> Estimate:
+    return Estimate(np.nan, np.zeros(n_bundles), 0, np.zeros(n_bundles, dtype=bool))
 
 
 def mean_of(values: NDArray[Any], among: NDArray[np.bool_], weight: Floats) -> Estimate:
@@ -63,16 +63,16 @@ def average(estimates: Sequence[Estimate]) -> Estimate:
     )
 
 
-def n_collisions(estimate: Estimate, cases: Cases) -> float:
-    if cases.group is None:
+def n_collisions(estimate: Estimate, bundles: Bundles) -> float:
+    if bundles.group is None:
         return estimate.n_rows
-    return min(estimate.n_rows, float(np.count_nonzero(np.bincount(cases.group[estimate.basis]))))
+    return min(estimate.n_rows, float(np.count_nonzero(np.bincount(bundles.group[estimate.basis]))))
 
 
-def variance(influence: Floats, cases: Cases) -> float:
-    if cases.group is None:
-        return float((cases.n_rows * influence**2).sum())
-    return float((np.bincount(cases.group, cases.n_rows * influence) ** 2).sum())
+def variance(influence: Floats, bundles: Bundles) -> float:
+    if bundles.group is None:
+        return float((bundles.n_rows * influence**2).sum())
+    return float((np.bincount(bundles.group, bundles.n_rows * influence) ** 2).sum())
 
 
 def wilson(share: Any, n_rows: Any) -> tuple[Any, Any]:
@@ -89,56 +89,56 @@ def effective_rows(share: Any, spread: Any, n_rows: Any) -> Any:
     return np.where(informative, np.minimum(independent, n_rows), n_rows)
 
 
-def share_interval(estimate: Estimate, cases: Cases) -> Interval:
+def share_interval(estimate: Estimate, bundles: Bundles) -> Interval:
     if np.isnan(estimate.value):
         return None
     n_rows = effective_rows(
-        estimate.value, variance(estimate.influence, cases), n_collisions(estimate, cases)
+        estimate.value, variance(estimate.influence, bundles), n_collisions(estimate, bundles)
     )
     return [float(bound) for bound in wilson(estimate.value, n_rows)]
 
 
-def log_loss_interval(estimate: Estimate, cases: Cases) -> Interval:
+def log_loss_interval(estimate: Estimate, bundles: Bundles) -> Interval:
     """On the log scale, since a few rare cases hold much of the loss."""
-    n_rows = n_collisions(estimate, cases)
+    n_rows = n_collisions(estimate, bundles)
     if n_rows < MIN_COLLISIONS_TO_JUDGE or estimate.value <= 0:
         return None
-    factor = np.exp(_margin(variance(estimate.influence, cases), n_rows) / estimate.value)
+    factor = np.exp(_margin(variance(estimate.influence, bundles), n_rows) / estimate.value)
     return [float(estimate.value / factor), float(estimate.value * factor)]
 
 
-def auc_interval(estimate: Estimate, cases: Cases) -> Interval:
+def auc_interval(estimate: Estimate, bundles: Bundles) -> Interval:
     """A few rows can agree by luck, so their variance leans on Hanley and McNeil's formula."""
     area = max(estimate.value, 1 - estimate.value)
-    return _logit_interval(estimate, cases, 2 * area**2 / (1 + area) - area**2)
+    return _logit_interval(estimate, bundles, 2 * area**2 / (1 + area) - area**2)
 
 
-def average_precision_interval(estimate: Estimate, cases: Cases) -> Interval:
+def average_precision_interval(estimate: Estimate, bundles: Bundles) -> Interval:
     """A few rows can agree by luck, so their variance leans on the binomial one."""
-    return _logit_interval(estimate, cases, estimate.value * (1 - estimate.value))
+    return _logit_interval(estimate, bundles, estimate.value * (1 - estimate.value))
 
 
-def _logit_interval(estimate: Estimate, cases: Cases, typical_row_variance: float) -> Interval:
-    value, n_rows = estimate.value, n_collisions(estimate, cases)
+def _logit_interval(estimate: Estimate, bundles: Bundles, typical_row_variance: float) -> Interval:
+    value, n_rows = estimate.value, n_collisions(estimate, bundles)
     if not (1e-9 < value < 1 - 1e-9 and n_rows >= 2):
-        return share_interval(replace(estimate, influence=estimate.influence * 0), cases)
+        return share_interval(replace(estimate, influence=estimate.influence * 0), bundles)
     trust = n_rows / (n_rows + PRIOR_ROWS)
     spread = (
-        trust * variance(estimate.influence, cases) + (1 - trust) * typical_row_variance / n_rows
+        trust * variance(estimate.influence, bundles) + (1 - trust) * typical_row_variance / n_rows
     )
     half = _margin(spread, n_rows) / (value * (1 - value))
     return [float(expit(logit(value) - half)), float(expit(logit(value) + half))]
 
 
-def difference(first: Estimate, second: Estimate, cases: Cases) -> dict[str, Any]:
+def difference(first: Estimate, second: Estimate, bundles: Bundles) -> dict[str, Any]:
     """First minus second, paired on the same rows."""
     value, n_rows = (
         first.value - second.value,
-        min(n_collisions(each, cases) for each in (first, second)),
+        min(n_collisions(each, bundles) for each in (first, second)),
     )
     if np.isnan(value) or n_rows < MIN_COLLISIONS_TO_JUDGE:
         return {"value": value, "interval": None, "beyond_noise": False}
-    half = _margin(variance(first.influence - second.influence, cases), n_rows)
+    half = _margin(variance(first.influence - second.influence, bundles), n_rows)
     beyond_noise = bool(abs(value) > half + 1e-12)
     return {"value": value, "interval": [value - half, value + half], "beyond_noise": beyond_noise}
 

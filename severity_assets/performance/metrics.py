@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 from severity_assets.performance.intervals import (
     Estimate,
     Floats,
@@ -16,7 +16,7 @@ from severity_assets.performance.intervals import (
     n_collisions,
     share_interval,
 )
-from severity_assets.performance.scored import Scored
+from severity_assets.performance.out_of_fold import OutOfFold
 
 Figures = dict[str, Any]
 """A part of metrics.json. NaN stands for undefined until `strict` makes it null."""
@@ -48,7 +48,9 @@ def mean_counts(counts: list[Floats]) -> Any:
     return mean.astype(np.int64) if (mean == mean.round()).all() else mean
 
 
-def estimate_classes(repeats: list[Scored], classes: list[str]) -> dict[str, dict[str, Estimate]]:
+def estimate_classes(
+    repeats: list[OutOfFold], classes: list[str]
+) -> dict[str, dict[str, Estimate]]:
     estimates = {}
     for rank, name in enumerate(classes):
         figures = [scored.class_figures(rank) for scored in repeats]
@@ -56,28 +58,28 @@ def estimate_classes(repeats: list[Scored], classes: list[str]) -> dict[str, dic
     return estimates
 
 
-def estimate_log_loss(repeats: list[Scored]) -> Estimate:
+def estimate_log_loss(repeats: list[OutOfFold]) -> Estimate:
     return average([scored.log_loss() for scored in repeats])
 
 
-def measure_model(repeats: list[Scored], cases: Cases) -> Figures:
-    figures = _point_figures(repeats, cases.classes)
-    figures["log_loss_interval"] = log_loss_interval(estimate_log_loss(repeats), cases)
-    for name, estimates in estimate_classes(repeats, cases.classes).items():
+def measure_model(repeats: list[OutOfFold], bundles: Bundles) -> Figures:
+    figures = _point_figures(repeats, bundles.classes)
+    figures["log_loss_interval"] = log_loss_interval(estimate_log_loss(repeats), bundles)
+    for name, estimates in estimate_classes(repeats, bundles.classes).items():
         figures["per_class"][name] |= {
-            f"{key}_interval": INTERVALS[key](estimate, cases)
+            f"{key}_interval": INTERVALS[key](estimate, bundles)
             for key, estimate in estimates.items()
-        } | {"collisions": n_collisions(estimates["recall"], cases)}
+        } | {"collisions": n_collisions(estimates["recall"], bundles)}
     folds = [
         {"repeat": split.repeat, "fold": split.fold}
-        | _point_figures([repeats[split.repeat].only(split.test)], cases.classes)
-        for split in cases.folds.splits()
+        | _point_figures([repeats[split.repeat].only(split.test)], bundles.classes)
+        for split in bundles.folds.splits()
     ]
-    curves = {name: _curves(repeats, rank) for rank, name in enumerate(cases.classes)}
-    return figures | {"folds": folds, "spread": _spread(folds, cases.classes), "curves": curves}
+    curves = {name: _curves(repeats, rank) for rank, name in enumerate(bundles.classes)}
+    return figures | {"folds": folds, "spread": _spread(folds, bundles.classes), "curves": curves}
 
 
-def _point_figures(repeats: list[Scored], classes: list[str]) -> Figures:
+def _point_figures(repeats: list[OutOfFold], classes: list[str]) -> Figures:
     confusions = [scored.confusion(scored.predicted) for scored in repeats]
     confusion = mean_counts(confusions)
     support = confusion.sum(axis=1)
@@ -134,7 +136,7 @@ def _spread(folds: list[Figures], classes: list[str]) -> Figures:
     return overall | {"per_class": per_class}
 
 
-def _curves(repeats: list[Scored], rank: int) -> Figures:
+def _curves(repeats: list[OutOfFold], rank: int) -> Figures:
     """Over `points`: false-positive rates for the ROC curve, and recalls for the other."""
     rankings = [scored.rankings[rank] for scored in repeats]
     curves = {

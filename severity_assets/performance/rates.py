@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 from severity_assets.performance.intervals import effective_rows, wilson
 from severity_assets.performance.metrics import Figures, mean_defined, ratio
+from severity_assets.performance.out_of_fold import OutOfFold
 from severity_assets.performance.profile import band_levels, choose_edges
-from severity_assets.performance.scored import Scored
 
 PROBABILITY_EDGES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 0.9])
 MAX_LEVELS_SHOWN = 25
 
 
-def measure_calibration(repeats: list[Scored], cases: Cases) -> dict[str, Figures]:
+def measure_calibration(repeats: list[OutOfFold], bundles: Bundles) -> dict[str, Figures]:
     """By class. The reliability curve is of the first repeat, in which no row counts twice."""
     figures, first = {}, repeats[0]
-    for rank, name in enumerate(cases.classes):
-        actual, p = cases.severity == rank, first.probabilities[:, rank]
+    for rank, name in enumerate(bundles.classes):
+        actual, p = bundles.severity == rank, first.probabilities[:, rank]
         band = np.searchsorted(PROBABILITY_EDGES, p, side="right")
         expected = np.bincount(band, first.weight * p)
         figures[name] = {
@@ -32,22 +32,22 @@ def measure_calibration(repeats: list[Scored], cases: Cases) -> dict[str, Figure
             ),
             "reliability": [
                 rate | {"predicted": expected[index] / rate["rows"]}
-                for index, rate in _rates(band, actual, first.weight, cases).items()
+                for index, rate in _rates(band, actual, first.weight, bundles).items()
             ],
         }
     return figures
 
 
 def rates_by_level(
-    cases: Cases, outcomes: dict[str, NDArray[np.bool_]]
+    bundles: Bundles, outcomes: dict[str, NDArray[np.bool_]]
 ) -> dict[str, list[Figures]]:
     """For each predictor's commonest levels, how often each outcome happened. No model is used."""
-    n_rows = np.bincount(cases.pattern, cases.n_rows)
+    n_rows = np.bincount(bundles.pattern, bundles.n_rows)
     tables = {}
-    for name, column in cases.patterns.items():
+    for name, column in bundles.patterns.items():
         levels = band_levels(column, choose_edges(column, n_rows), n_rows, MAX_LEVELS_SHOWN)
-        band = levels.codes[cases.pattern].astype(np.int64)
-        rates = {key: _rates(band, hit, cases.n_rows, cases) for key, hit in outcomes.items()}
+        band = levels.codes[bundles.pattern].astype(np.int64)
+        rates = {key: _rates(band, hit, bundles.n_rows, bundles) for key, hit in outcomes.items()}
         tables[name] = [
             {"level": levels.categories[index]} | {key: each[index] for key, each in rates.items()}
             for index in np.unique(band)
@@ -56,13 +56,13 @@ def rates_by_level(
 
 
 def _rates(
-    band: NDArray[np.int64], hit: NDArray[np.bool_], weight: NDArray[Any], cases: Cases
+    band: NDArray[np.int64], hit: NDArray[np.bool_], weight: NDArray[Any], bundles: Bundles
 ) -> dict[int, Figures]:
     n_rows, n_hits = np.bincount(band, weight), np.bincount(band, weight * hit)
     rate, independent = ratio(n_hits, n_rows), n_rows.clip(min=1)
-    if cases.group is not None:
+    if bundles.group is not None:
         influence = weight * (hit - np.nan_to_num(rate)[band]) / independent[band]
-        cell, cells = pd.factorize(cases.group * len(rate) + band)
+        cell, cells = pd.factorize(bundles.group * len(rate) + band)
         spread = np.bincount(cells % len(rate), np.bincount(cell, influence) ** 2)
         n_groups = np.bincount(cells % len(rate), np.bincount(cell, weight) > 0)
         independent = effective_rows(rate, spread, n_groups.clip(min=1))

@@ -1,1 +1,1 @@
-"""The evaluation as people read it, and the history of evaluations."""
+"""The evaluation as people read it: sentences, charts, the page and exports."""

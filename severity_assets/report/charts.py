@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from severity_assets.performance.metrics import Figures, ratio
-from severity_assets.performance.wording import count, fixed, percent, plain, share
+from severity_assets.report.wording import count, fixed, percent, plain, share
 
 # Okabe and Ito's colours and then Tol's, both safe for colour-blind readers.
 COLOURS = (

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from severity_assets.performance.metrics import Figures
-from severity_assets.performance.verdict import review_row, worst_class
-from severity_assets.performance.wording import count, loss, percent, plain, score, share, shifted
+from severity_assets.report.verdict import review_row, worst_class
+from severity_assets.report.wording import count, loss, percent, plain, score, share, shifted
 
 
 def escape(text: object) -> str:

@@ -2,14 +2,13 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from severity_assets.history.evaluations import read_headline
 from severity_assets.models.catalog import BALANCED, BASELINE, STUDY_FORESTS, UNWEIGHTED
-from severity_assets.performance import wording
 from severity_assets.performance.metrics import Figures
-from severity_assets.performance.verdict import review_row, worst_class
-from severity_assets.report import charts
+from severity_assets.report import charts, wording
 from severity_assets.report.charts import COLOURS, DASHES, Line, chance_line
-from severity_assets.report.history import read_headline
 from severity_assets.report.markdown import describe_data
+from severity_assets.report.verdict import review_row, worst_class
 
 MAX_PREDICTORS_SHOWN = 25
 MAX_CLASSES_CHARTED = 6

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from severity_assets.report.document import Study
+from severity_assets.results.document import Study
 
 
 def write_predictions(study: Study, path: Path) -> None:
@@ -27,18 +27,18 @@ def write_predictions(study: Study, path: Path) -> None:
 
 
 def _tables(study: Study) -> Iterator[pa.Table]:
-    cases = study.cases
+    bundles = study.bundles
     for model, predictions in study.predictions.items():
         for repeat, probabilities in enumerate(predictions.probabilities):
-            fold = cases.folds.tested_in.iloc[:, repeat].to_numpy(np.int64)
-            rows = np.flatnonzero(fold[study.case_of_row] >= 0)
-            case = study.case_of_row[rows]
+            fold = bundles.folds.tested_in.iloc[:, repeat].to_numpy(np.int64)
+            rows = np.flatnonzero(fold[study.bundle_of_row] >= 0)
+            case = study.bundle_of_row[rows]
             columns = {
                 "model": pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int8), [model]),
                 "repeat": np.full(len(rows), repeat),
                 "fold": fold[case],
                 "row": rows,
-                "severity": pa.DictionaryArray.from_arrays(cases.severity[case], cases.classes),
+                "severity": pa.DictionaryArray.from_arrays(bundles.severity[case], bundles.classes),
             }
-            by_class = zip(cases.classes, probabilities.T, strict=True)
+            by_class = zip(bundles.classes, probabilities.T, strict=True)
             yield pa.table(columns | {f"p_{name}": p[case] for name, p in by_class})

@@ -11,13 +11,13 @@ import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 
 from severity_assets.errors import SeverityError
-from severity_assets.features.cases import Cases
+from severity_assets.features.bundles import Bundles
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.learner import Fitted, Learner, fit_learner
 from severity_assets.models.parallel import single_threaded
 from severity_assets.scoring.saved import ESTIMATOR, PROBE, Card, FinalFit, unreadable
-from severity_assets.versions import library_versions
+from severity_assets.storage.versions import library_versions
 
 N_PROBES = 200
 TRUSTED_PACKAGES = ("severity_assets.models", "sklearn", "imblearn")
@@ -28,13 +28,13 @@ TRUSTED_NAMES = (
 )
 
 
-def fit_final(spec: ModelSpec, cases: Cases) -> FinalFit:
-    counts = cases.count_classes()
+def fit_final(spec: ModelSpec, bundles: Bundles) -> FinalFit:
+    counts = bundles.count_classes()
     with single_threaded():
         fitted = fit_learner(
-            build_learner(spec, cases.classes), cases.patterns, cases.kinds, counts
+            build_learner(spec, bundles.classes), bundles.patterns, bundles.kinds, counts
         )
-        probe = fitted.predict(_probe_rows(cases.patterns))
+        probe = fitted.predict(_probe_rows(bundles.patterns))
     try:
         content = skops.io.dumps(fitted.learner)
         if spec.family == "outside":
@@ -45,7 +45,7 @@ def fit_final(spec: ModelSpec, cases: Cases) -> FinalFit:
             "Name another model with models.final."
         ) from error
     estimator = np.frombuffer(content, dtype=np.uint8)
-    return FinalFit(estimator, fitted.vocabulary, cases.patterns, counts, probe)
+    return FinalFit(estimator, fitted.vocabulary, bundles.patterns, counts, probe)
 
 
 def load_fitted(

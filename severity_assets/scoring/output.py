@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from severity_assets.errors import SeverityError
-from severity_assets.files import explain_disk_errors, replacing
+from severity_assets.storage.files import explain_disk_errors, replacing
 
 SUFFIXES = (".csv", ".parquet")
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"

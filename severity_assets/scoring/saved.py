@@ -13,12 +13,12 @@ from pydantic import BaseModel
 from severity_assets.datasets.description import Description, load_description
 from severity_assets.errors import SeverityError
 from severity_assets.features.vocabulary import Vocabulary
-from severity_assets.files import flush, locked, scratch_folder
+from severity_assets.history import evaluations as history
+from severity_assets.history.evaluations import StoredEvaluation
 from severity_assets.performance.profile import Profile
-from severity_assets.report import history
-from severity_assets.report.history import Evaluation
 from severity_assets.settings import Settings
-from severity_assets.versions import hash_file
+from severity_assets.storage.files import flush, locked, scratch_folder
+from severity_assets.storage.versions import hash_file
 
 FORMAT_VERSION = 1
 CARD = "model.json"
@@ -58,7 +58,7 @@ class Card(BaseModel, frozen=True):
     checksums: dict[str, str] = {}
 
 
-def model_folder(evaluation: Evaluation, name: str) -> Path:
+def model_folder(evaluation: StoredEvaluation, name: str) -> Path:
     return evaluation.folder / f"model-{name}"
 
 
@@ -89,7 +89,7 @@ def save_model(folder: Path, card: Card, fit: FinalFit) -> None:
                 draft.rename(folder)
 
 
-def make_current(evaluation: Evaluation, name: str) -> None:
+def make_current(evaluation: StoredEvaluation, name: str) -> None:
     with locked(evaluation.folder.parent):
         evaluation.update(model=name, model_saved=history.now())
 

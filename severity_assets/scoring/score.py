@@ -12,18 +12,19 @@ from numpy.typing import NDArray
 from scipy.stats import binom
 
 from severity_assets.collisions.clean import read_predictors
-from severity_assets.collisions.tables import UNKNOWN, YES, RawFile
-from severity_assets.collisions.text import fold_text
+from severity_assets.collisions.tables import UNKNOWN, YES
 from severity_assets.errors import SeverityError
 from severity_assets.features.impute import MISSING_NUMBER, fill_gaps, is_numeric
 from severity_assets.features.vocabulary import Feature
 from severity_assets.models.catalog import list_models
 from severity_assets.performance.costs import decide
 from severity_assets.performance.profile import profile_predictors, shifted_levels
-from severity_assets.performance.wording import shifted
+from severity_assets.report.wording import shifted
 from severity_assets.scoring.model import Model, load_model
 from severity_assets.scoring.saved import REFIT_COMMAND, find_model, named_model, read_card
 from severity_assets.settings import Settings, find_home, load_settings
+from severity_assets.sources.raw import RawFile
+from severity_assets.sources.text import fold_text
 
 Tell = Callable[[str], None]
 

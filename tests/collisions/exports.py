@@ -3,10 +3,10 @@
 import pandas as pd
 
 from severity_assets.collisions.clean import clean_collisions, read_predictors
-from severity_assets.collisions.read import read_files
-from severity_assets.collisions.sources import find_files, fingerprint
-from severity_assets.collisions.tables import RawFile
 from severity_assets.datasets.description import Description, load_description
+from severity_assets.sources.find import find_files, fingerprint
+from severity_assets.sources.raw import RawFile
+from severity_assets.sources.read import read_files
 
 SEATTLE = load_description("seattle")
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from severity_assets.collisions.columns import DescribedFile
 from severity_assets.collisions.dates import read_days, read_minutes
-from severity_assets.collisions.tables import RawFile
 from severity_assets.errors import SeverityError
+from severity_assets.sources.raw import RawFile
 from tests.collisions.exports import as_list, cleaned_values, town
 
 PACIFIC = {"timezone": "America/Los_Angeles"}

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.tables import Raw, RawFile
 from severity_assets.errors import SeverityError
+from severity_assets.sources.raw import Raw, RawFile
 from tests.collisions.exports import SEATTLE, assert_same_tables, clean, seattle, write
 
 KEYED = "INCKEY,SEVERITYCODE,INCDATE,VEHCOUNT\n"

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from severity_assets.collisions import limits
 from severity_assets.collisions.clean import read_predictors
-from severity_assets.collisions.tables import RawFile
-from severity_assets.collisions.text import fold_text, tidy_text
 from severity_assets.errors import SeverityError
+from severity_assets.sources import limits
+from severity_assets.sources.raw import RawFile
+from severity_assets.sources.text import fold_text, tidy_text
 from tests.collisions.exports import EXPORT, SEATTLE, clean, cleaned_values, read, town, write
 
 CATEGORY, FLAG, COUNT, NUMBER = ({"kind": kind} for kind in ("category", "flag", "count", "number"))

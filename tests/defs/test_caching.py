@@ -4,11 +4,11 @@ import shutil
 import pandas as pd
 import pytest
 
-from severity_assets import versions
 from severity_assets.defs import run, source
 from severity_assets.defs.assemble import build_definitions
 from severity_assets.defs.plan import make_plan
 from severity_assets.settings import load_settings
+from severity_assets.storage import versions
 from tests.pipeline import FORESTS, MATERIALIZE, export
 
 MODELS = FORESTS | {"majority_baseline", "ordinal_logistic", "ordinal_boosting"}

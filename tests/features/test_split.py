@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 from severity_assets.errors import SeverityError
 from severity_assets.features.split import assign_folds
 from severity_assets.settings import Validation
-from tests.tables import cases_of, collisions
+from tests.tables import bundles_of, collisions
 
 SCHEMES = ["stratified", "kfold", "holdout", "next_year"]
 
@@ -82,9 +82,9 @@ def test_too_few_collisions_is_an_error():
 
 def test_cases_hold_every_row_with_its_class():
     table = collisions(2000)
-    cases, case_of_row = cases_of(table, repeats=2)
-    assert len(cases.n_rows) < cases.n_rows.sum() == 2000
-    assert (cases.severity[case_of_row] == table.outcomes["severity"].cat.codes).all()
+    bundles, bundle_of_row = bundles_of(table, repeats=2)
+    assert len(bundles.n_rows) < bundles.n_rows.sum() == 2000
+    assert (bundles.severity[bundle_of_row] == table.outcomes["severity"].cat.codes).all()
 
 
 def test_mistyped_years_take_up_no_fold():

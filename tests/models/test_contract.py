@@ -14,9 +14,9 @@ from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import list_models
 from severity_assets.models.cross_validation import cross_validate
 from severity_assets.models.resampled import oversample, smote
-from severity_assets.performance.scored import score_repeats
+from severity_assets.performance.out_of_fold import split_repeats
 from severity_assets.settings import Settings
-from tests.tables import CLASSES, cases_of, collisions, imputed
+from tests.tables import CLASSES, bundles_of, collisions, imputed
 
 CATALOG = list_models(
     Settings.model_validate(
@@ -39,15 +39,15 @@ CATALOG = list_models(
 every_model = pytest.mark.parametrize("spec", CATALOG.values(), ids=CATALOG)
 
 
-def worst_auc(spec, cases):
-    return score_repeats(cases, cross_validate(spec, cases))[0].rankings[-1].roc_auc().value
+def worst_auc(spec, bundles):
+    return split_repeats(bundles, cross_validate(spec, bundles))[0].rankings[-1].roc_auc().value
 
 
 @every_model
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_it_finds_a_signal_with_any_number_of_classes(spec, n_classes):
-    cases, _ = cases_of(collisions(1500, signal=2, classes=list("abcde")[:n_classes]), folds=2)
-    assert (worst_auc(spec, cases) > 0.65) == (spec.family != "baseline")
+    bundles, _ = bundles_of(collisions(1500, signal=2, classes=list("abcde")[:n_classes]), folds=2)
+    assert (worst_auc(spec, bundles) > 0.65) == (spec.family != "baseline")
 
 
 @every_model
@@ -60,39 +60,39 @@ def test_a_class_missing_from_training_keeps_its_column_and_awkward_columns_do_n
         "same": np.ones(60),
     }
     table = imputed(columns, [2] + [1] * 4 + [0] * 55, kinds={"speed": "number"})
-    cases, case_of_row = cases_of(table, folds=3)
-    (probabilities,) = cross_validate(spec, cases).probabilities
+    bundles, bundle_of_row = bundles_of(table, folds=3)
+    (probabilities,) = cross_validate(spec, bundles).probabilities
     assert np.allclose(probabilities.sum(axis=1), 1)
     assert probabilities.min() >= 0
-    assert probabilities[case_of_row[0], 2] == 0
+    assert probabilities[bundle_of_row[0], 2] == 0
 
 
 @every_model
 def test_nothing_about_other_test_rows_reaches_a_prediction(spec):
-    cases, _ = cases_of(collisions(600), scheme="holdout")
-    test = cases.folds.split(0, 0).test
+    bundles, _ = bundles_of(collisions(600), scheme="holdout")
+    test = bundles.folds.split(0, 0).test
     watched = test & (np.arange(len(test)) % 2 == 0)
     strange = pd.DataFrame({"road": ["canal"], "weather": ["hail"], "vehicles": [99.0]})
-    patterns = pd.concat([cases.patterns, strange], ignore_index=True)
+    patterns = pd.concat([bundles.patterns, strange], ignore_index=True)
     tampered = replace(
-        cases,
+        bundles,
         patterns=patterns.astype({"road": "category", "weather": "category"}),
-        pattern=np.where(test & ~watched, len(patterns) - 1, cases.pattern),
-        severity=np.where(test, 2 - cases.severity, cases.severity),
+        pattern=np.where(test & ~watched, len(patterns) - 1, bundles.pattern),
+        severity=np.where(test, 2 - bundles.severity, bundles.severity),
     )
-    before, after = (cross_validate(spec, each).probabilities[0] for each in (cases, tampered))
+    before, after = (cross_validate(spec, each).probabilities[0] for each in (bundles, tampered))
     assert np.allclose(before[watched], after[watched], rtol=0, atol=1e-12)
 
 
 @every_model
 def test_results_do_not_depend_on_the_number_of_cores(spec, monkeypatch):
-    cases, _ = cases_of(collisions(400), folds=2)
+    bundles, _ = bundles_of(collisions(400), folds=2)
     results = []
     for n_jobs in (1, 4):
         monkeypatch.setattr(
             parallel, "Parallel", lambda n=n_jobs, **k: joblib.Parallel(**k | {"n_jobs": n})
         )
-        results.append(cross_validate(spec, cases).probabilities)
+        results.append(cross_validate(spec, bundles).probabilities)
     assert np.array_equal(*results)
 
 
@@ -107,18 +107,19 @@ def test_with_shuffled_labels_it_does_not_beat_chance(spec, scheme):
     severity = rng.permutation(table.outcomes["severity"].cat.codes)[group]
     dates = table.outcomes["date"].to_numpy()[group]
     shuffled = imputed(columns.reset_index(drop=True), severity, group=group, date=dates)
-    cases, _ = cases_of(shuffled, scheme=scheme, folds=3)
+    bundles, _ = bundles_of(shuffled, scheme=scheme, folds=3)
     n_fatal = (
-        cases.n_rows[(cases.severity == 2) & (cases.folds.tested_in["repeat_0"] >= 0)].sum() / 3
+        bundles.n_rows[(bundles.severity == 2) & (bundles.folds.tested_in["repeat_0"] >= 0)].sum()
+        / 3
     )
-    assert worst_auc(spec, cases) < 0.5 + 3.5 * np.sqrt(1 / (12 * n_fatal))
+    assert worst_auc(spec, bundles) < 0.5 + 3.5 * np.sqrt(1 / (12 * n_fatal))
 
 
 def test_resampling_evens_out_the_classes_and_keeps_every_real_row():
-    cases, _ = cases_of(collisions(1500))
-    counts = cases.count_classes()
-    vocabulary = learn_vocabulary(cases.patterns, cases.kinds, counts.sum(axis=1))
-    codes, synthetic = smote(to_codes(cases.patterns, vocabulary), counts, vocabulary, 0)
+    bundles, _ = bundles_of(collisions(1500))
+    counts = bundles.count_classes()
+    vocabulary = learn_vocabulary(bundles.patterns, bundles.kinds, counts.sum(axis=1))
+    codes, synthetic = smote(to_codes(bundles.patterns, vocabulary), counts, vocabulary, 0)
     copied = oversample(counts, 0)
     assert set(copied.sum(axis=0)) == set(synthetic.sum(axis=0)) == {counts.sum(axis=0).max()}
     assert (copied >= counts).all()
@@ -126,8 +127,8 @@ def test_resampling_evens_out_the_classes_and_keeps_every_real_row():
 
 
 def test_importance_is_per_predictor_and_passes_over_noise():
-    cases, _ = cases_of(collisions(4000))
-    road, weather, vehicles = cross_validate(CATALOG["ordinal_logistic"], cases).importance.mean(
+    bundles, _ = bundles_of(collisions(4000))
+    road, weather, vehicles = cross_validate(CATALOG["ordinal_logistic"], bundles).importance.mean(
         axis=0
     )
     assert (road > vehicles).all()
@@ -152,8 +153,10 @@ def test_an_unusable_classifier_is_named_by_its_setting(classifier, parameters, 
 @pytest.mark.parametrize("name", ["ordinal_logistic", "ordinal_boosting"])
 def test_one_category_alone_gives_its_levels_rates(name):
     severity = [0] * 900 + [2] * 100 + [0] * 500 + [2] * 500
-    cases, case_of_row = cases_of(imputed({"road": ["lane"] * 1000 + ["highway"] * 1000}, severity))
-    fatal = cross_validate(CATALOG[name], cases).probabilities[0, case_of_row, 2]
+    bundles, bundle_of_row = bundles_of(
+        imputed({"road": ["lane"] * 1000 + ["highway"] * 1000}, severity)
+    )
+    fatal = cross_validate(CATALOG[name], bundles).probabilities[0, bundle_of_row, 2]
     assert [fatal[:1000].mean(), fatal[1000:].mean()] == pytest.approx([0.1, 0.5], abs=0.01)
 
 
@@ -168,6 +171,6 @@ def test_one_category_alone_gives_its_levels_rates(name):
 )
 def test_a_classifier_that_fails_or_gives_no_numbers_is_blamed(classifier, parameters):
     options = {"classifier": classifier, "parameters": parameters, "seed": 0}
-    cases, _ = cases_of(imputed({"road": list("abc") * 20}, [0, 1, 2] * 20))
+    bundles, _ = bundles_of(imputed({"road": list("abc") * 20}, [0, 1, 2] * 20))
     with pytest.raises(SeverityError, match=r"could not .*models\.custom"):
-        cross_validate(replace(CATALOG["tree"], options=options), cases)
+        cross_validate(replace(CATALOG["tree"], options=options), bundles)

@@ -10,13 +10,13 @@ from severity_assets.models.bootstrap import Bootstrap
 from severity_assets.models.build import divide
 from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.learner import fit_learner
-from tests.tables import cases_of, collisions, encoded, imputed
+from tests.tables import bundles_of, collisions, encoded, imputed
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced", "balanced_subsample", [1.0, 2.0, 9.0]])
 def test_it_is_as_close_to_the_stock_forest_as_two_seeds_of_that_are(class_weight):
     table = collisions(700)
-    done, (cases, _) = encoded(table), cases_of(table)
+    done, (bundles, _) = encoded(table), bundles_of(table)
     unseen = encoded(collisions(3000, seed=1)).patterns
     x = to_one_hot(to_codes(unseen, done.vocabulary), done.vocabulary)
 
@@ -28,7 +28,9 @@ def test_it_is_as_close_to_the_stock_forest_as_two_seeds_of_that_are(class_weigh
         ).predict_proba(x)
 
     forest = CollapsedForest(300, class_weight)
-    ours = fit_learner(forest, cases.patterns, cases.kinds, cases.count_classes()).predict(unseen)
+    ours = fit_learner(forest, bundles.patterns, bundles.kinds, bundles.count_classes()).predict(
+        unseen
+    )
     reference = stock(0)
     allowed = 1.3 * np.abs(stock(1) - reference).mean()
     other_weighting = "balanced_subsample" if class_weight == "balanced" else "balanced"
@@ -40,12 +42,12 @@ def test_it_is_as_close_to_the_stock_forest_as_two_seeds_of_that_are(class_weigh
 
 
 def test_parts_make_up_the_whole_forest():
-    cases, _ = cases_of(collisions(500))
+    bundles, _ = bundles_of(collisions(500))
 
     def predict(forest):
-        return fit_learner(forest, cases.patterns, cases.kinds, cases.count_classes()).predict(
-            cases.patterns
-        )
+        return fit_learner(
+            forest, bundles.patterns, bundles.kinds, bundles.count_classes()
+        ).predict(bundles.patterns)
 
     whole = CollapsedForest(47, "balanced", seed=3)
     assert np.allclose(
@@ -54,9 +56,11 @@ def test_parts_make_up_the_whole_forest():
 
 
 def test_pure_leaves_give_exact_zeros_and_ones():
-    cases, _ = cases_of(imputed({"road": list("abc") * 100}, [0, 1, 2] * 100))
-    fitted = fit_learner(CollapsedForest(7), cases.patterns, cases.kinds, cases.count_classes())
-    assert (fitted.predict(cases.patterns) == np.eye(3)).all()
+    bundles, _ = bundles_of(imputed({"road": list("abc") * 100}, [0, 1, 2] * 100))
+    fitted = fit_learner(
+        CollapsedForest(7), bundles.patterns, bundles.kinds, bundles.count_classes()
+    )
+    assert (fitted.predict(bundles.patterns) == np.eye(3)).all()
 
 
 @given(arrays(np.int64, (5, 3), elements=st.sampled_from([0, 0, 1, 3, 8, 9, 40])).filter(np.any))

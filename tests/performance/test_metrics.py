@@ -9,25 +9,25 @@ from severity_assets.performance.comparison import find_too_few
 from severity_assets.performance.costs import cost_matrix, decide, select_costs
 from severity_assets.performance.decisions import cross_fit, measure_costs, measure_thresholds
 from severity_assets.performance.metrics import measure_model, strict
+from severity_assets.performance.out_of_fold import OutOfFold, split_repeats
 from severity_assets.performance.ranking import Ranking
 from severity_assets.performance.rates import measure_calibration, rates_by_level
-from severity_assets.performance.scored import Scored, score_repeats
-from severity_assets.performance.wording import fixed, loss, percent, rate, score
+from severity_assets.report.wording import fixed, loss, percent, rate, score
 from tests.simulation import coverage, draw, figures
-from tests.tables import CLASSES, cases_of, collisions, imputed
+from tests.tables import CLASSES, bundles_of, collisions, imputed
 
 
-def scored(cases, probabilities):
-    return score_repeats(cases, Predictions(np.array(probabilities, dtype=float), np.zeros(0)))
+def scored(bundles, probabilities):
+    return split_repeats(bundles, Predictions(np.array(probabilities, dtype=float), np.zeros(0)))
 
 
 @pytest.mark.filterwarnings("ignore:.*do not sum to one")
 @given(st.integers(0, 1000))
 def test_figures_agree_with_scikit_learn_on_tied_probabilities(seed):
-    cases, case_of_row = cases_of(collisions(300, seed))
-    votes = np.random.default_rng(seed).multinomial(4, [0.5, 0.3, 0.2], len(cases.n_rows)) / 4
-    found = measure_model(scored(cases, [votes]), cases)
-    y, p = cases.severity[case_of_row], votes[case_of_row]
+    bundles, bundle_of_row = bundles_of(collisions(300, seed))
+    votes = np.random.default_rng(seed).multinomial(4, [0.5, 0.3, 0.2], len(bundles.n_rows)) / 4
+    found = measure_model(scored(bundles, [votes]), bundles)
+    y, p = bundles.severity[bundle_of_row], votes[bundle_of_row]
     named = p.argmax(axis=1)
     assert found["accuracy"] == pytest.approx(reference.accuracy_score(y, named))
     assert found["log_loss"] == pytest.approx(reference.log_loss(y, p.clip(min=1e-6)))
@@ -35,7 +35,7 @@ def test_figures_agree_with_scikit_learn_on_tied_probabilities(seed):
     for mean in ("macro", "weighted"):
         expected = reference.precision_recall_fscore_support(y, named, average=mean)[:3]
         assert list(found[mean].values()) == pytest.approx(expected)
-    calibration = measure_calibration(scored(cases, [votes]), cases)
+    calibration = measure_calibration(scored(bundles, [votes]), bundles)
     for rank, name in enumerate(CLASSES):
         own, truth = found["per_class"][name], (y == rank, p[:, rank])
         assert own["f1"] == pytest.approx(reference.f1_score(y == rank, named == rank))
@@ -46,8 +46,8 @@ def test_figures_agree_with_scikit_learn_on_tied_probabilities(seed):
 
 
 def test_what_is_undefined_is_null_and_never_zero():
-    cases, _ = cases_of(imputed({"cars": np.arange(30)}, [2] + [1] * 9 + [0] * 20))
-    found = strict(measure_model(scored(cases, [np.tile([0.8, 0.1, 0.1], (30, 1))]), cases))
+    bundles, _ = bundles_of(imputed({"cars": np.arange(30)}, [2] + [1] * 9 + [0] * 20))
+    found = strict(measure_model(scored(bundles, [np.tile([0.8, 0.1, 0.1], (30, 1))]), bundles))
     fatal = found["per_class"]["fatal"]
     assert (fatal["precision"], fatal["precision_interval"], fatal["recall"]) == (None, None, 0)
     by_fold = [fold["per_class"]["fatal"]["roc_auc"] for fold in found["folds"]]
@@ -64,7 +64,7 @@ def test_a_tie_at_the_cut_is_shared_whatever_the_row_order():
 
 def test_a_threshold_is_chosen_without_the_rows_that_it_is_judged_on():
     p = np.array([0.9, 0.8, 0.1, 0.4, 0.3, 0.35])
-    rows = Scored(np.array([1, 1, 0, 1, 1, 0]), np.column_stack([1 - p, p]), np.ones(6))
+    rows = OutOfFold(np.array([1, 1, 0, 1, 1, 0]), np.column_stack([1 - p, p]), np.ones(6))
     # Part 0 gets 0.3 from part 1 and finds both; part 1 gets 0.8 and finds neither.
     totals = cross_fit(rows, np.eye(2).repeat(3, axis=1), np.array([1.0]))
     assert totals.ravel().tolist() == [2, 2, 4, 6]
@@ -81,17 +81,19 @@ def test_the_least_costly_class_can_be_an_unlikely_one():
 
 
 def test_balanced_cost_is_one_minus_macro_recall():
-    cases, _ = cases_of(collisions(500))
-    probabilities = np.random.default_rng(0).dirichlet([5, 2, 1], len(cases.n_rows))
-    for rule in measure_costs(scored(cases, [probabilities]), cases, None).values():
+    bundles, _ = bundles_of(collisions(500))
+    probabilities = np.random.default_rng(0).dirichlet([5, 2, 1], len(bundles.n_rows))
+    for rule in measure_costs(scored(bundles, [probabilities]), bundles, None).values():
         assert rule["cost"] == pytest.approx(1 - rule["macro_recall"])
 
 
 def test_copies_within_a_collision_do_not_narrow_a_levels_interval():
     def dry(copies):
         group = np.repeat(np.arange(100), copies)
-        cases, _ = cases_of(imputed({"road": ["dry"] * len(group)}, 2 * (group < 10), group=group))
-        return rates_by_level(cases, {"worst": cases.severity == 2})["road"][0]["worst"]
+        bundles, _ = bundles_of(
+            imputed({"road": ["dry"] * len(group)}, 2 * (group < 10), group=group)
+        )
+        return rates_by_level(bundles, {"worst": bundles.severity == 2})["road"][0]["worst"]
 
     assert dry(1)["rate"] == 0.1
     assert dry(1)["interval"] == pytest.approx([0.0552, 0.1744], abs=1e-4)
@@ -99,8 +101,8 @@ def test_copies_within_a_collision_do_not_narrow_a_levels_interval():
 
 
 def test_repeats_do_not_narrow_intervals():
-    cases, good, poor = draw(np.random.default_rng(0), 3000, rarity=3)
-    once, thrice = figures(cases, good, poor), figures(cases, good * 3, poor * 3)
+    bundles, good, poor = draw(np.random.default_rng(0), 3000, rarity=3)
+    once, thrice = figures(bundles, good, poor), figures(bundles, good * 3, poor * 3)
     for key, (_, interval) in once.items():
         assert thrice[key][1] == pytest.approx(interval)
 
@@ -140,16 +142,18 @@ def test_digits_follow_precision():
 def test_holdout_thresholds_reach_their_target_with_few_distinct_rows():
     road = np.arange(20_000) % 10
     is_fatal = np.random.default_rng(0).random(20_000) < (road + 1) / 20
-    cases, _ = cases_of(imputed({"road": road}, 2 * is_fatal), scheme="holdout")
-    p = np.where(cases.folds.split(0, 0).test, (cases.pattern + 1) / 20, np.nan)
-    for row in measure_thresholds(scored(cases, [np.column_stack([1 - p, 0 * p, p])]), cases, 0.8):
+    bundles, _ = bundles_of(imputed({"road": road}, 2 * is_fatal), scheme="holdout")
+    p = np.where(bundles.folds.split(0, 0).test, (bundles.pattern + 1) / 20, np.nan)
+    for row in measure_thresholds(
+        scored(bundles, [np.column_stack([1 - p, 0 * p, p])]), bundles, 0.8
+    ):
         assert row["target_recall"] - 0.03 <= row["recall"] <= row["target_recall"] + 0.2
 
 
 def test_many_casualties_of_two_collisions_are_two_cases():
     group = np.repeat(np.arange(40), 6)
-    cases, _ = cases_of(imputed({"cars": group}, 2 * (group < 2), group=group))
-    found = measure_model(scored(cases, [np.eye(3)[cases.severity]]), cases)
+    bundles, _ = bundles_of(imputed({"cars": group}, 2 * (group < 2), group=group))
+    found = measure_model(scored(bundles, [np.eye(3)[bundles.severity]]), bundles)
     fatal = found["per_class"]["fatal"]
     assert (fatal["support"], fatal["collisions"]) == (12, 2)
     assert fatal["recall_interval"] == pytest.approx([0.342, 1], abs=0.001)

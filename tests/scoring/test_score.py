@@ -12,7 +12,7 @@ from severity_assets.cli import main
 from severity_assets.datasets.sample import make_sample
 from severity_assets.errors import SeverityError
 from severity_assets.scoring.score import score_collisions
-from severity_assets.versions import hash_file
+from severity_assets.storage.versions import hash_file
 from tests.pipeline import export
 
 ADDED = ["p_property_damage", "p_injury", "p_serious_injury", "p_fatal", "decision"]

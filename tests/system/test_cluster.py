@@ -9,7 +9,7 @@ from severity_assets.models.catalog import list_models
 from severity_assets.models.cross_validation import cross_validate
 from severity_assets.settings import Settings
 from tests.servers import dask_cluster, free_port
-from tests.tables import cases_of, collisions
+from tests.tables import bundles_of, collisions
 
 pytestmark = pytest.mark.slow
 
@@ -38,14 +38,14 @@ def kill_after_first_fold(worker):
 
 def test_losing_one_worker_changes_nothing_and_losing_the_last_is_an_error(home, monkeypatch):
     monkeypatch.setattr(cluster, "STALL_SECONDS", 5)
-    cases, _ = cases_of(collisions(2000), folds=20, repeats=3)
+    bundles, _ = bundles_of(collisions(2000), folds=20, repeats=3)
     with dask_cluster(home, 2) as (address, workers):
         survived = cross_validate(
-            FOREST, cases, address, progress=kill_after_first_fold(workers[0])
+            FOREST, bundles, address, progress=kill_after_first_fold(workers[0])
         )
         with pytest.raises(SeverityError, match="is doing no work"):
-            cross_validate(FOREST, cases, address, progress=kill_after_first_fold(workers[1]))
-    assert np.array_equal(survived.probabilities, cross_validate(FOREST, cases).probabilities)
+            cross_validate(FOREST, bundles, address, progress=kill_after_first_fold(workers[1]))
+    assert np.array_equal(survived.probabilities, cross_validate(FOREST, bundles).probabilities)
 
 
 def test_a_worker_with_other_code_is_refused(home, monkeypatch):
@@ -54,7 +54,7 @@ def test_a_worker_with_other_code_is_refused(home, monkeypatch):
         dask_cluster(home, 1) as (address, _),
         pytest.raises(SeverityError, match="Install the same"),
     ):
-        cross_validate(FOREST, cases_of(collisions(100))[0], address)
+        cross_validate(FOREST, bundles_of(collisions(100))[0], address)
 
 
 def test_no_scheduler_and_no_workers_are_clear_errors(home):

@@ -16,11 +16,11 @@ import pandas as pd
 import pytest
 import tomlkit
 
-from severity_assets.collisions import limits
-from severity_assets.report.history import read_evaluation
+from severity_assets.history.evaluations import read_evaluation
 from severity_assets.scoring.saved import find_model, read_card
 from severity_assets.scoring.score import score_collisions
 from severity_assets.settings import Settings
+from severity_assets.sources import limits
 from tests.pipeline import BIN, MATERIALIZE, QUICK, export, finish
 
 pytestmark = pytest.mark.slow

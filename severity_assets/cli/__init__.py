@@ -1,0 +1,37 @@
+"""The `severity` command. Each subcommand imports only what it needs, to start quickly."""
+
+import argparse
+import csv
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from severity_assets.cli import describe, run, sample, score
+from severity_assets.cli.shared import tell
+from severity_assets.errors import SeverityError
+from severity_assets.startup import relax_garbage_collection
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    relax_garbage_collection()
+    options = _parser().parse_args(arguments)
+    try:
+        options.command(options)
+    except SeverityError as error:
+        tell(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        tell("Stopped. The next run resumes from the finished assets.")
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="severity", description="How well can road-collision severity be predicted?"
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (run, sample, describe, score):
+        module.register(commands.add_parser)
+    return parser

@@ -1,0 +1,21 @@
+"""`severity sample`."""
+
+import argparse
+from pathlib import Path
+
+from severity_assets.cli.shared import AddCommand
+
+
+def register(add_command: AddCommand) -> None:
+    sample = add_command("sample", help="write a synthetic sample in Seattle's shape")
+    sample.add_argument("file", type=Path, help="ending in .csv, .csv.gz, .tsv or .parquet")
+    sample.add_argument("--rows", type=int, default=50_000, metavar="N")
+    sample.add_argument("--seed", type=int, default=0)
+    sample.set_defaults(command=_sample)
+
+
+def _sample(options: argparse.Namespace) -> None:
+    from severity_assets.datasets.sample import write_sample
+
+    write_sample(options.file, options.rows, options.seed)
+    print(f"Wrote {options.rows:,} synthetic collisions to {options.file}")

@@ -1,0 +1,147 @@
+"""Find the columns of dates and times, and which of them say when the collision happened."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from severity_assets.collisions.columns import DescribedFile
+from severity_assets.collisions.dates import read_days, read_minutes
+from severity_assets.datasets.description import Date, DateOrder
+from severity_assets.drafting.kinds import DAY_NAME, MONTH_NAME, YEAR_NAME
+from severity_assets.drafting.survey import Field, Survey, means_unknown
+from severity_assets.errors import SeverityError
+
+_WRITTEN_DATE = (
+    r"(?i)([a-z]+,? )?(\d{4}[-/. ]\d\d?[-/. ]\d\d?|\d\d?[-/. ]\d\d?[-/. ](\d\d|\d{4})"
+    r"|\d\d?(st|nd|rd|th)?[-/. ]?[a-z]{3,9}[-/., ]*(\d\d|\d{4})|[a-z]{3,9}\.? \d\d?[a-z]*,? \d{4})"
+    r"([ t,].*)?|\d{4}[-/. ][a-z]{3,9}[-/. ]\d\d?( .*)?"
+    r"|(19|20)\d\d(0\d|1[0-2])[0-3]\d"
+)
+_SERIAL_DATE = r"\d{5,14}([.,]\d+)?"
+_WRITTEN_CLOCK = r"(?i)\d\d?[:h]\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)?"
+_DATE_NAME = r"\w*date\w*|\w*dttm|dt|datum|fecha|data|(?<!per )day|timestamp|time"
+_SURE_DATE_NAME = r"date|datum|fecha"
+_CLOCK_NAME = r"\w*time|hour|hr|hrmn|heure|hora|ora|\w*zeit|\w*stunde"
+_EVENT_NAME = r"(crash|accident|collision|inc|occur)\w*"
+_UPDATE_NAME = r"mod(dttm|date|ified)\w*|\w*(updat|edit|amend)\w*"
+_OTHER_EVENT_NAME = rf"{_UPDATE_NAME}|(report|notif|add|creat|birth|arriv|respon|clear)\w*|dob"
+_PLACEHOLDER = r"0+[-/.]0+[-/.]0+[ 0:]*|9+[-/.:]9+[-/.: 9]*"
+_YEAR = r"\d{4}(\.0)?"
+_MOST = 0.8
+
+
+@dataclass(frozen=True)
+class Dates:
+    date: Date
+    has_time: bool
+    blanks: tuple[str, ...]
+    """What stands for a blank among dates and times, such as `00/00/0000`."""
+    left_out: dict[str, str]
+    """The other columns of dates and times, with the reason."""
+
+    @property
+    def when(self) -> list[str]:
+        return [name for name in (self.date.column, self.date.time_column) if name]
+
+
+def find_date_parts(survey: Survey) -> Date | None:
+    """The columns of year, month and day, if there are all three."""
+
+    def find(name: str, values: str) -> list[Field]:
+        return [each for each in survey.fields if each.is_named(name) and _mostly(each, values)]
+
+    years = [each for each in find(YEAR_NAME, ".*") if each.counts.index.str.fullmatch(_YEAR).all()]
+    months = find(MONTH_NAME, r"\d\d?(\.0)?|[A-Za-z]{3,9}")
+    # With seven values or fewer, it is the day of the week.
+    days = [each for each in find(DAY_NAME, r"\d\d?(\.0)?") if len(each.counts) > 12]
+    if not (years and months and days):
+        return None
+    parts = (years[0].name, months[0].name, days[0].name)
+    return Date(column="-".join(parts), parts=parts)
+
+
+def find_dates(survey: Survey) -> Dates:
+    """A column counts only if cleaning can read all of it, so day and month are never guessed."""
+    days: dict[str, pd.Series] = {}
+    minutes: dict[str, pd.Series] = {}
+    orders: dict[str | None, DateOrder] = {}
+    left_out: dict[str, str] = {}
+    blanks: list[str] = []
+    likely_first = sorted(survey.fields, key=_unlikelihood)
+    for each in likely_first:
+        is_written = _mostly(each, _WRITTEN_DATE)
+        is_date = is_written or (each.is_named(_DATE_NAME) and _mostly(each, _SERIAL_DATE))
+        if not (is_date or _is_clock(each)):
+            continue
+        blanks += _find_blanks(each)
+        try:
+            files = _dated_by(survey, each.name, blanks)
+            if is_date:
+                days[each.name] = pd.Series(
+                    np.concatenate([read_days(f, each.name) for f in files])
+                )
+                # For later files that are too short to show it.
+                if len(shown := {order for file in files for order in file.shown_orders}) == 1:
+                    orders[each.name] = shown.pop()
+            minutes[each.name] = pd.Series(np.concatenate([read_minutes(f) for f in files]))
+        except SeverityError as error:
+            is_sure = is_written or (is_date and each.is_named(_SURE_DATE_NAME))
+            if each.name not in days and (is_sure or _mostly(each, _WRITTEN_CLOCK)):
+                left_out[each.name] = f"cannot go under [date] as it is. {error}"
+
+    column = next((name for name in days if days[name].notna().mean() > 0.5), None)
+    # A bare date can carry one or two times of day: midnight in another zone, summer and winter.
+    clocks = [
+        name
+        for name in minutes
+        if minutes[name].nunique() > 2
+        and minutes[name].notna().mean() > 0.5
+        and (name not in days or (column and (days[name] == days[column]).mean() > _MOST))
+    ]
+    updated = [each.name for each in likely_first if each.is_named(_UPDATE_NAME)]
+    date = Date(
+        column=column,
+        parts=_parts_of(survey, column),
+        time_column=clocks[0] if clocks and clocks[0] != column else None,
+        order=orders.get(column),
+        updated_column=next((name for name in updated if name in days and name != column), None),
+    )
+    for name in (days | minutes).keys() - {date.column, date.time_column, date.updated_column}:
+        left_out[name] = "another date or time"
+    return Dates(date, bool(clocks), tuple(dict.fromkeys(blanks)), left_out)
+
+
+def _parts_of(survey: Survey, name: str | None) -> tuple[str, str, str] | None:
+    date = survey.description.date
+    return date.parts if name == date.column else None
+
+
+def _unlikelihood(each: Field) -> tuple[bool, bool]:
+    return each.is_named(_OTHER_EVENT_NAME), not each.is_named(_EVENT_NAME)
+
+
+def _is_clock(each: Field) -> bool:
+    is_named = each.is_named(_CLOCK_NAME) and not each.is_named(rf"{_OTHER_EVENT_NAME}|min\w*")
+    # Fewer distinct numbers than this are codes for parts of the day.
+    is_numeric = _mostly(each, r"\d{1,4}(\.0)?|0[.,]\d+") and len(each.counts) > 12
+    return _mostly(each, _WRITTEN_CLOCK) or (is_named and is_numeric)
+
+
+def _mostly(each: Field, pattern: str) -> bool:
+    sample = each.cells.dropna().iloc[:: max(1, len(each.cells) // 500)]
+    return sum(bool(re.fullmatch(pattern, value)) for value in sample) > _MOST * len(sample)
+
+
+def _find_blanks(each: Field) -> list[str]:
+    values = each.counts.index
+    words = [word for word in values[~values.str.contains(r"\d")] if means_unknown(word)]
+    return [*words, *values[values.str.fullmatch(_PLACEHOLDER)]]
+
+
+def _dated_by(survey: Survey, name: str, blanks: list[str]) -> list[DescribedFile]:
+    date = Date(column=name, parts=_parts_of(survey, name))
+    changes = {"date": date, "missing": (*survey.description.missing, *blanks)}
+    description = survey.description.model_copy(update=changes)
+    return [DescribedFile(file, description) for file in survey.raw.files]

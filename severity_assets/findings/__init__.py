@@ -1,0 +1,1 @@
+"""Answers to the analyst's questions: which factors, which collisions, and where."""

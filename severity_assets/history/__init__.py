@@ -1,0 +1,1 @@
+"""Evaluations on disk: their history, the gate, and the model in use."""

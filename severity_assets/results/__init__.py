@@ -1,0 +1,1 @@
+"""All that one evaluation found, as the typed document behind metrics.json."""

@@ -1,0 +1,1 @@
+"""From bytes to tables: finding, downloading and reading the files of a source."""

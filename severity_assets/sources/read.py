@@ -1,0 +1,101 @@
+"""Reads a source's files into tables, whatever their format."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from severity_assets.datasets.description import SYNTHETIC_COLUMN, SYNTHETIC_VALUE, Description
+from severity_assets.errors import SeverityError
+from severity_assets.sources.find import UNREADABLE_SUFFIXES, SourceFile, read_bytes
+from severity_assets.sources.formats.archives import ZIP, unpack
+from severity_assets.sources.formats.delimited import read_delimited, to_utf8
+from severity_assets.sources.formats.json_records import read_json
+from severity_assets.sources.raw import Raw, RawFile
+from severity_assets.sources.text import fold_header, fold_text
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
+
+
+def read_files(files: Sequence[SourceFile], description: Description | None = None) -> Raw:
+    """One table per file, archive member or sheet. A description helps to find the header."""
+    if not files:
+        raise SeverityError("There is no file to read. Give a file, a folder or a glob.")
+    tables = tuple(table for file in files for table in _read_file(file, description))
+    hashes = "\n".join(sorted({file.sha256 for file in files}))
+    return Raw(tables, _sha256(hashes.encode()), _all_synthetic(tables))
+
+
+def _read_file(file: SourceFile, description: Description | None) -> list[RawFile]:
+    tables = []
+    for name, data in unpack(file.name, read_bytes(file)):
+        sha256 = file.sha256 if name == file.name else _sha256(data)
+        tables += _read_content(name, sha256, data, description)
+    return tables
+
+
+def _read_content(
+    name: str, sha256: str, data: bytes, description: Description | None
+) -> list[RawFile]:
+    if UNREADABLE_SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes):
+        raise SeverityError(f"{name}: this format cannot be read. Save the table as CSV or .xlsx.")
+    if data.startswith((ZIP, _OLD_EXCEL)):
+        return _read_sheets(name, sha256, data, description)
+    if data.startswith(_PARQUET):
+        from severity_assets.sources.formats.parquet import read_parquet
+
+        return [RawFile(name, sha256, read_parquet(name, data))]
+    text = to_utf8(name, data, description)
+    if not text or text.isspace():
+        raise SeverityError(f"{name}: is empty. Export or download it again.")
+    if re.match(rb"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
+        raise SeverityError(f"{name}: is a web page or XML, not a table. Download it again as CSV.")
+    if name.lower().endswith("json") or re.match(rb'\s*(\{\s*["}]|\[\s*[{\[\]])', text):
+        return [RawFile(name, sha256, *read_json(name, text))]
+    return [RawFile(name, sha256, read_delimited(name, text, description))]
+
+
+def _read_sheets(
+    name: str, sha256: str, data: bytes, description: Description | None
+) -> list[RawFile]:
+    from severity_assets.sources.formats.workbook import read_workbook
+
+    tables, others = read_workbook(name, data, description)
+    notes = tuple(
+        f"Sheet {sheet!r} of {name} was left out: its headers differ." for sheet in others
+    )
+    if len(tables) == 1:
+        return [RawFile(name, sha256, table, notes) for table in tables.values()]
+    return [
+        RawFile(f"{name}/{sheet}", _sha256(f"{sha256}/{sheet}".encode()), table, notes)
+        for sheet, table in tables.items()
+    ]
+
+
+def _all_synthetic(files: Sequence[RawFile]) -> bool:
+    synthetic = [file.name for file in files if _is_synthetic(file)]
+    real = [file.name for file in files if file.name not in synthetic]
+    if synthetic and real:
+        raise SeverityError(
+            f"{synthetic[0]}: is a synthetic sample, but {real[0]} is not. "
+            "Remove the sample from the source."
+        )
+    return bool(synthetic)
+
+
+def _is_synthetic(file: RawFile) -> bool:
+    for header in file.table.columns:
+        if fold_header(header) == fold_header(SYNTHETIC_COLUMN):
+            marks = {fold_text(str(mark)) for mark in file.table[header].unique()}
+            if SYNTHETIC_VALUE in marks and len(marks) > 1:
+                raise SeverityError(
+                    f"{file.name}: mixes synthetic rows with others. "
+                    f"Remove the rows that say {SYNTHETIC_VALUE!r} under {header}."
+                )
+            return SYNTHETIC_VALUE in marks
+    return False
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

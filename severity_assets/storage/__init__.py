@@ -1,0 +1,1 @@
+"""Atomic folders, locks, checksums and the cache."""
