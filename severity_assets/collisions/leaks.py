@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from severity_assets.collisions.tables import UNKNOWN, Kind
+from severity_assets.collisions.tables import UNKNOWN, Cleaned, Kind
+from severity_assets.datasets.description import Description
 
 # A rule that agrees with the outcome.
 MIN_BALANCED_ACCURACY = 0.93
@@ -55,6 +56,16 @@ class _Tally:
     values: Array
     counts: Array
     blank: Array
+
+
+def check_leaks(cleaned: Cleaned, description: Description) -> list[str]:
+    """A sentence for each leak that the description does not accept. Any of them stops a run."""
+    leaks = find_leaks(cleaned.predictors, cleaned.kinds, cleaned.outcomes["severity"])
+    return [
+        f"{leak.column} gives the label away: {leak.evidence.rstrip('.')}."
+        for leak in leaks
+        if leak.column not in description.accepted_leaks
+    ]
 
 
 def find_leaks(predictors: pd.DataFrame, kinds: dict[str, Kind], severity: pd.Series) -> list[Leak]:
