@@ -8,6 +8,7 @@ from severity_assets.features.encode import Encoded
 from severity_assets.models.predictions import Predictions
 from severity_assets.storage.cache import Store
 from severity_assets.storage.files import SCRATCH_PREFIX, scratch_folder, write_text
+from severity_assets.storage.sealed import checksum_files, files_match, put_in_place
 from tests.tables import collisions, encoded
 
 KEYS = [letter * 64 for letter in "abc"]
@@ -70,10 +71,36 @@ def test_eviction_spares_what_a_run_holds_and_what_is_not_an_entry(tmp_path):
 
 
 def test_only_scratch_folders_of_dead_runs_are_cleared(tmp_path):
-    dead = tmp_path / f"{SCRATCH_PREFIX}dead"
+    dead, users = tmp_path / f"{SCRATCH_PREFIX}{'0' * 32}", tmp_path / ".unfinished-thesis"
     dead.mkdir()
+    users.mkdir()
     with scratch_folder(tmp_path) as living:
-        for folder in (dead, living):
+        for folder in (dead, living, users):
             os.utime(folder, (0, 0))
         write_text(tmp_path / "file", "text")
-        assert (living.exists(), dead.exists()) == (True, False)
+        assert (living.exists(), dead.exists(), users.exists()) == (True, False, True)
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    write_text(tmp_path / "file", "old")
+    (tmp_path / "file").chmod(0o600)
+    write_text(tmp_path / "file", "new")
+    assert (tmp_path / "file").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_damaged_folder_is_mended_and_keeps_its_other_files(tmp_path):
+    def place():
+        with scratch_folder(tmp_path) as draft:
+            write_text(draft / "tables" / "a.csv", "whole")
+            checksums = checksum_files(draft)
+            put_in_place(draft, folder, "manifest.json")
+        return checksums
+
+    folder = tmp_path / "folder"
+    checksums = place()
+    (folder / "tables" / "a.csv").write_text("damaged")
+    (folder / "mine.txt").touch()
+    assert not files_match(folder, checksums)
+    place()
+    assert files_match(folder, checksums)
+    assert (folder / "mine.txt").exists()

@@ -1,11 +1,7 @@
 """The `severity` command. Each subcommand imports only what it needs, to start quickly."""
 
 import argparse
-import csv
-import os
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from severity_assets.cli import describe, run, sample, score
 from severity_assets.cli.shared import tell

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import time
 import uuid
@@ -13,6 +14,7 @@ from pathlib import Path
 from severity_assets.errors import SeverityError
 
 SCRATCH_PREFIX = ".unfinished-"
+_SCRATCH_NAME = re.compile(rf"{re.escape(SCRATCH_PREFIX)}[0-9a-f]{{32}}")
 LEFTOVER_SECONDS = 60
 
 
@@ -49,8 +51,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     for leftover in parent.glob(f"{SCRATCH_PREFIX}*"):
         with suppress(FileNotFoundError):
-            # A new one may not be locked yet.
-            if time.time() - leftover.stat().st_mtime > LEFTOVER_SECONDS:
+            # A new one may not be locked yet, and a folder of the user's may start alike.
+            is_old = time.time() - leftover.stat().st_mtime > LEFTOVER_SECONDS
+            if is_old and _SCRATCH_NAME.fullmatch(leftover.name):
                 remove_unless_locked(leftover)
     folder = parent / f"{SCRATCH_PREFIX}{uuid.uuid4().hex}"
     folder.mkdir()
@@ -70,16 +73,19 @@ def remove_unless_locked(folder: Path) -> bool:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write, which then takes the place of `path` in one step."""
+    """Yields a path to write, which then takes the place and permissions of `path` in one step."""
     with scratch_folder(path.parent) as folder:
-        yield folder / path.name
-        if not (folder / path.name).is_symlink():
-            flush(folder / path.name)
-        (folder / path.name).replace(path)
+        draft = folder / path.name
+        yield draft
+        if not draft.is_symlink():
+            flush(draft)
+            if path.is_file():
+                shutil.copymode(path, draft)
+        draft.replace(path)
 
 
 def flush(path: Path) -> None:
-    """To the disk, so that a power cut cannot leave a new name on an empty file."""
+    """Writes the file to the disk, so that a power cut cannot leave a new name on an empty file."""
     with path.open("rb") as file:
         os.fsync(file.fileno())
 
