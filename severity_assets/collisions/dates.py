@@ -1,5 +1,6 @@
 """Reads local days and times of day, and never guesses which of day and month comes first."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -47,15 +48,43 @@ def read_days(file: DescribedFile, name: str | None) -> np.ndarray:
     return days
 
 
-def read_minutes(file: DescribedFile) -> np.ndarray:
-    """Each row's local time of day in minutes, or NaN."""
-    date = file.description.date
+def read_minutes(file: DescribedFile, *, local_only: bool = True) -> np.ndarray:
+    """Each row's local time of day in minutes, or NaN.
+
+    Times in UTC give none without a time zone. With `local_only=False` they are given as written,
+    which serves to tell rows apart.
+    """
     minutes = np.full(file.n_rows, np.nan)
+    for column in _time_columns(file):
+        if local_only and _lacks_time_zone(file, column):
+            file.notes.append(
+                f"The times under {column.header} in {file.name} are in UTC, so no time of day was "
+                "derived from them. Set timezone under [date] in the dataset description."
+            )
+        else:
+            minutes[column.rows] = _minutes(file, column)[column.codes]
+    return minutes
+
+
+def needs_time_zone(file: DescribedFile) -> bool:
+    """Whether the file's times are in UTC, and the description gives no zone to move them to."""
+    return any(_lacks_time_zone(file, column) for column in _time_columns(file))
+
+
+def _time_columns(file: DescribedFile) -> Iterator[Column]:
+    date = file.description.date
     for column in file.columns(date.time_column or date.column, missing=[UNKNOWN]):
         values = pc.replace_substring_regex(column.values, _THOUSANDS_IN_A_TIME, r"\1\2")
-        spelled_out = _spell_out(replace(column, values=values))
-        minutes[column.rows] = _minutes(file, spelled_out)[column.codes]
-    return minutes
+        yield _spell_out(replace(column, values=values))
+
+
+def _lacks_time_zone(file: DescribedFile, column: Column) -> bool:
+    if file.description.date.timezone:
+        return False
+    _, clock, offsets = _split(column)
+    is_epoch = _numbers(column.values) >= _EPOCH_SECONDS[0]
+    is_utc = is_epoch | (offsets == 0)
+    return bool(is_utc.any() and is_utc[is_epoch | ~np.isnan(clock)].all())
 
 
 def _spell_out(column: Column) -> Column:

@@ -66,7 +66,7 @@ def _traits(export: Export) -> pd.DataFrame:
         traits["group"] = export.rows["group"]
     # A fault in a column that was not asked for only leaves it out of the comparison.
     with contextlib.suppress(SeverityError):
-        traits["time"] = pd.Series(read_minutes(file))
+        traits["time"] = pd.Series(read_minutes(file, local_only=False))
     for name in sorted({*export.predictors, *select_predictors(description, None)}):
         with contextlib.suppress(SeverityError):
             values = (

@@ -158,6 +158,7 @@ def download_collisions(
     destination: Path,
     progress: Callable[[str], None],
     *,
+    accept_fewer_rows: bool = False,
     timeout_seconds: float = 60,
     attempts: int = 6,
     backoff_seconds: float = 1,

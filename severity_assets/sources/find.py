@@ -33,9 +33,13 @@ class SourceFile:
     sha256: str
 
 
-def find_files(source: str) -> list[Path]:
-    """The data files of a file, folder or glob, sorted. There is at least one."""
+def find_files(source: str, skip: Iterable[Path] = ()) -> list[Path]:
+    """The data files of a file, folder or glob, sorted. There is at least one.
+
+    The folders in `skip` are passed over, unless the source itself lies within one.
+    """
     path = Path(source).expanduser()
+    skipped = [each for each in map(Path.resolve, skip) if not path.resolve().is_relative_to(each)]
     with _reading(source):
         if source and path.is_file():
             return [path]
@@ -47,6 +51,7 @@ def find_files(source: str) -> list[Path]:
             files = sorted({file for match in matches for file in _files_at(Path(match), asked)})
         else:
             raise SeverityError(f"{source}: no such file or folder. Check the source's path.")
+        files = [file for file in files if not any(map(file.resolve().is_relative_to, skipped))]
     if not files:
         raise SeverityError(
             f"{source}: holds no data file. Add a CSV, TSV, JSON, GeoJSON, Excel or Parquet file, "

@@ -2,14 +2,19 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
+
+import pandas as pd
 
 from severity_assets.datasets.description import SYNTHETIC_COLUMN, SYNTHETIC_VALUE, Description
 from severity_assets.errors import SeverityError
 from severity_assets.sources.find import UNREADABLE_SUFFIXES, SourceFile, read_bytes
 from severity_assets.sources.formats.archives import ZIP, unpack
 from severity_assets.sources.formats.delimited import read_delimited, to_utf8
+from severity_assets.sources.formats.frames import hash_table, read_frame
+from severity_assets.sources.formats.grid import drop_rows_equal_to
 from severity_assets.sources.formats.json_records import read_json
 from severity_assets.sources.raw import Raw, RawFile
 from severity_assets.sources.text import fold_header, fold_text
@@ -18,13 +23,37 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _PARQUET = b"PAR1"
 
 
-def read_files(files: Sequence[SourceFile], description: Description | None = None) -> Raw:
+def read_files(
+    files: Sequence[SourceFile],
+    description: Description | None = None,
+    *,
+    keep_blank_rows: bool = False,
+) -> Raw:
     """One table per file, archive member or sheet. A description helps to find the header."""
     if not files:
         raise SeverityError("There is no file to read. Give a file, a folder or a glob.")
-    tables = tuple(table for file in files for table in _read_file(file, description))
-    hashes = "\n".join(sorted({file.sha256 for file in files}))
-    return Raw(tables, _sha256(hashes.encode()), _all_synthetic(tables))
+    tables = [table for file in files for table in _read_file(file, description)]
+    return _gather(tables, {file.sha256 for file in files}, keep_blank_rows)
+
+
+def read_frames(frames: Mapping[str, pd.DataFrame], *, keep_blank_rows: bool = False) -> Raw:
+    """One table per DataFrame, under its key's name. The DataFrames are left as they are."""
+    if not frames:
+        raise SeverityError("There is no table to read. Give at least one DataFrame.")
+    tables = []
+    for name, frame in frames.items():
+        table = read_frame(name, frame)
+        tables.append(RawFile(name, hash_table(table), table))
+    return _gather(tables, {table.sha256 for table in tables}, keep_blank_rows)
+
+
+def _gather(tables: Sequence[RawFile], hashes: set[str], keep_blank_rows: bool) -> Raw:
+    filled = [
+        replace(file, table=drop_rows_equal_to(file.table, [""] * file.table.shape[1]))
+        for file in tables
+    ]
+    data_hash = _sha256("\n".join(sorted(hashes)).encode())
+    return Raw(tuple(tables if keep_blank_rows else filled), data_hash, _all_synthetic(filled))
 
 
 def _read_file(file: SourceFile, description: Description | None) -> list[RawFile]:

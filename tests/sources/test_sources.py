@@ -63,3 +63,13 @@ def test_file_that_changes_after_hashing_is_refused(tmp_path):
 def test_finding_files_does_not_import_pandas():
     code = "import sys, severity_assets.sources.find; print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_skipped_folders_are_passed_over_unless_the_source_lies_in_one(tmp_path):
+    reports = tmp_path / "data" / "reports"
+    reports.mkdir(parents=True)
+    mine, ours = write(tmp_path, "x"), write(reports, "x")
+    for source in (tmp_path, tmp_path / "**" / "*.csv"):
+        assert find_files(str(source), skip=[reports]) == [mine]
+    for source in (reports, reports / "*.csv", ours):
+        assert find_files(str(source), skip=[reports]) == [ours]

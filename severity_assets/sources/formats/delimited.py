@@ -117,8 +117,9 @@ def _even_rows(name: str, body: bytes, separator: str, header: list[str], n_abov
     line = n_above + 1
     try:
         for row in reader:
-            if any(cell.strip(" \t\x1a") for cell in row):
-                if len(row) < n_named or any(cell.strip() for cell in row[width:]):
+            is_filled = any(cell.strip(" \t\x1a") for cell in row)
+            if is_filled or len(row) > 1:
+                if is_filled and (len(row) < n_named or any(cell.strip() for cell in row[width:])):
                     raise SeverityError(
                         f"{name}: line {line:,} has {len(row)} fields where the header has "
                         f"{width}: {separator.join(row)[:60]!r}. Mend or remove that line, or "

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from severity_assets.datasets.description import Description
 from severity_assets.sources.text import fold_header
@@ -37,19 +36,21 @@ def name_columns(header: Sequence[str]) -> list[str]:
 
 
 def to_table(body: pa.Table, header: Sequence[str]) -> pd.DataFrame:
-    """Without blank rows, and without the header's repeats that joining files leaves."""
-    unwanted = np.union1d(_rows_equal_to(body, [""] * len(header)), _rows_equal_to(body, header))
-    if len(unwanted):
-        body = body.filter(~np.isin(np.arange(body.num_rows), unwanted))
-    return body.rename_columns(name_columns(header)).to_pandas()
+    """The rows under their header, without the header's repeats that joining files leaves."""
+    table: pd.DataFrame = body.rename_columns(name_columns(header)).to_pandas()
+    return drop_rows_equal_to(table, header)
 
 
-def _rows_equal_to(body: pa.Table, texts: Sequence[str]) -> np.ndarray:
-    rows = np.arange(body.num_rows)
-    for column, text in zip(body.columns, texts, strict=True):
-        cells = column if len(rows) == body.num_rows else column.take(rows)
-        trimmed = pc.utf8_trim(cells.fill_null(""), " \t\u00a0\ufeff\x1a")
-        rows = rows[pc.equal(trimmed, text.strip()).to_numpy()]
+def drop_rows_equal_to(table: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
+    """`table` without the rows that hold just these texts. An empty text is a blank cell."""
+    rows = np.arange(len(table))
+    for (_, column), text in zip(table.items(), texts, strict=True):
+        cells = column if len(rows) == len(table) else column.iloc[rows]
+        if cells.dtype == "str":
+            is_equal = cells.fillna("").str.strip(" \t\u00a0\ufeff\x1a") == text.strip()
+        else:
+            is_equal = cells.isna() & (not text)
+        rows = rows[is_equal.to_numpy(bool)]
         if not len(rows):
-            break
-    return rows
+            return table
+    return table.drop(index=table.index[rows])

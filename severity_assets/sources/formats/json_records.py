@@ -9,20 +9,24 @@ import pyarrow as pa
 from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
 from severity_assets.sources.formats.grid import name_columns
+from severity_assets.sources.formats.points import read_points
 
 
 def read_json(name: str, text: bytes) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """A row per record, without its geometry, and notes for the account."""
+    """A row per record, with its point if it has one, and notes for the account."""
     limits.check_limit(name, len(text), limits.MAX_JSON_BYTES, "bytes of JSON")
     limits.check_limit(name, text.count(b"{") + text.count(b"["), limits.MAX_ROWS, "JSON objects")
     document = _load(name, text)
-    records = [_fields(name, record) for record in _records(name, document)]
+    features = _records(name, document)
+    records = [_fields(name, feature) for feature in features]
     headers: dict[str, Any] = {}
     for record in records:
         headers.update(record)
     limits.check_shape(name, len(records), len(headers))
-    columns = [_as_text([record.get(header) for record in records]) for header in headers]
-    table = pa.table(columns, names=name_columns(list(headers))).to_pandas()
+    cells = {header: [record.get(header) for record in records] for header in headers}
+    cells |= read_points(name, features, document if isinstance(document, dict) else {})
+    columns = [_as_text(values) for values in cells.values()]
+    table = pa.table(columns, names=name_columns(list(cells))).to_pandas()
     if isinstance(document, dict) and _is_one_page(document):
         return table, (f"{name} is one page of the service's answer, which has more rows.",)
     return table, ()
@@ -68,8 +72,18 @@ def _fields(name: str, record: Any) -> dict[str, Any]:
             f"{name}: has {str(record)[:60]!r} where an object with a row's fields should be. "
             "Save it as GeoJSON, as a list of objects or as CSV."
         )
-    fields = record.get("attributes") or record.get("properties")
-    return fields if isinstance(fields, dict) else record
+    for key in ("attributes", "properties"):
+        if isinstance(record.get(key), dict):
+            return dict(record[key])
+    is_bare_feature = record.keys() <= {
+        "type",
+        "id",
+        "bbox",
+        "geometry",
+        "attributes",
+        "properties",
+    }
+    return {} if is_bare_feature else record
 
 
 def _is_one_page(document: dict[str, Any]) -> bool:
@@ -81,9 +95,7 @@ def _is_one_page(document: dict[str, Any]) -> bool:
 def _as_text(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True).cast(pa.large_string())
-    except (
-        pa.ArrowException,
-        OverflowError,
-    ):  # Mixed or nested, as with a late "2b" among numbers.
+    except (pa.ArrowException, OverflowError):
+        # The values are mixed or nested, as with a late "2b" among numbers.
         texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
         return pa.array(texts, pa.large_string())

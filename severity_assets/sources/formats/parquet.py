@@ -28,7 +28,19 @@ def read_parquet(name: str, data: bytes) -> pd.DataFrame:
         raise SeverityError(
             f"{name}: cannot be read as Parquet ({error}). Write or download it again."
         ) from error
-    return frame.drop(columns="__index_level_0__", errors="ignore")
+    unnamed_levels = frame.columns[frame.columns.str.fullmatch(r"__index_level_\d+__")]
+    return frame.drop(columns=unnamed_levels).assign(**_named_range(table))
+
+
+def _named_range(table: pa.Table) -> dict[str, range]:
+    """pandas saves an evenly spaced index as its start, stop and step, and not as a column."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+            values = range(index["start"], index["stop"], index["step"])
+            # Other programs filter the rows and pass this note on unchanged.
+            if len(values) == table.num_rows:
+                return {str(index["name"]): values}
+    return {}
 
 
 def _expanded_bytes(chunk: pa.Array) -> int:
