@@ -1,6 +1,6 @@
 """The table as numbers: one-hot columns, the target's classes, and equal rows collapsed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,8 @@ class Encoded:
     """The distinct rows of predictors."""
     outcomes: pd.DataFrame
     """Per collision: `severity` in the target's classes, `date`, `group` and `pattern`."""
+    points: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Row for row with `outcomes`, where place is a predictor."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -51,6 +53,7 @@ def encode_collisions(imputed: Imputed, target_classes: dict[str, str]) -> Encod
         vocabulary,
         patterns,
         imputed.outcomes.assign(severity=severity, pattern=pattern),
+        imputed.points,
     )
 
 
@@ -72,6 +75,8 @@ def _one_hot_table(predictors: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataF
 
 def collapse(table: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int64]]:
     """The distinct rows, sorted, and each row's position among them."""
+    if table.columns.empty:
+        return pd.DataFrame(index=range(min(1, len(table)))), np.zeros(len(table), dtype=np.int64)
     position = table.groupby(list(table.columns), observed=True, dropna=False).ngroup().to_numpy()
     example = np.empty(position.max(initial=-1) + 1, dtype=np.int64)
     example[position] = np.arange(len(table))

@@ -1,7 +1,7 @@
 """Gaps filled by fixed rules, so that no row, and never the label, informs another."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ class Imputed:
     predictors: pd.DataFrame
     kinds: dict[str, Kind]
     outcomes: pd.DataFrame
+    points: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`longitude` and `latitude` where place is a predictor, and otherwise no columns."""
 
 
 def is_numeric(kind: Kind) -> bool:
@@ -24,7 +26,9 @@ def is_numeric(kind: Kind) -> bool:
 
 
 def impute_collisions(cleaned: Cleaned) -> Imputed:
-    return Imputed(fill_gaps(cleaned.predictors, cleaned.kinds), cleaned.kinds, cleaned.outcomes)
+    predictors = fill_gaps(cleaned.predictors, cleaned.kinds)
+    points = getattr(cleaned, "points", pd.DataFrame())
+    return Imputed(predictors, cleaned.kinds, cleaned.outcomes, points)
 
 
 def fill_gaps(predictors: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:

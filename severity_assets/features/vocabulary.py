@@ -32,8 +32,9 @@ class Feature:
     @property
     def columns(self) -> list[str]:
         if is_numeric(self.kind):
-            return [self.name] + [f"{self.name}={MISSING}"] * self.has_missing
-        return [f"{self.name}={level}" for level in self.levels + (POOLED,) * bool(self.pooled)]
+            return [self.name, f"{self.name}={MISSING}"] if self.has_missing else [self.name]
+        levels = (*self.levels, POOLED) if self.pooled else self.levels
+        return [f"{self.name}={level}" for level in levels]
 
 
 Vocabulary = tuple[Feature, ...]

@@ -24,7 +24,7 @@ def build_learner(spec: ModelSpec, classes: list[str]) -> Learner:
         case "baseline":
             return MajorityBaseline()
         case "logistic":
-            return OrdinalLogistic()
+            return OrdinalLogistic(**options)
         case "boosting":
             return OrdinalBoosting(**options)
         case "forest":

@@ -43,6 +43,12 @@ def list_models(settings: Settings) -> dict[str, ModelSpec]:
             raise SeverityError(f"models.custom.{name}: a built-in model has this name.")
         specs.append(_custom(name, custom, seed, forest))
     catalog = {spec.name: spec for spec in specs}
+    if only := settings.models.only:
+        # Naming an extra model here is enough to run it.
+        known = {spec.name: spec for spec in defaults + extras} | catalog
+        if unknown := [name for name in only if name not in known]:
+            raise SeverityError(f"models.only: {unknown[0]!r} is not in {list(known)}.")
+        catalog = {name: spec for name, spec in known.items() if name in (*only, BASELINE)}
     if settings.models.final not in (None, *catalog):
         raise SeverityError(f"models.final: {settings.models.final!r} is not in {list(catalog)}.")
     return catalog

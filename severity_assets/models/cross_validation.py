@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from severity_assets.features.bundles import Bundles
+from severity_assets.features.split import Split
 from severity_assets.models.build import build_learner, divide
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.importance import measure_importance
-from severity_assets.models.learner import Learner, Probabilities, fit_learner
-from severity_assets.models.parallel import run_tasks
+from severity_assets.models.learner import Fitted, Learner, Probabilities, fit_learner
+from severity_assets.models.parallel import run_tasks, single_threaded
 from severity_assets.models.predictions import Predictions
 
 EXPLAINED_FAMILIES = ("logistic", "boosting")
@@ -41,13 +42,19 @@ def cross_validate(
     return Predictions(probabilities, np.array(importance))
 
 
+def fold_fit(spec: ModelSpec, bundles: Bundles, predictions: Predictions, split: Split) -> Fitted:
+    """The fit behind this split's probabilities: from memory, or else made again exactly."""
+    if fitted := predictions.fits.get((split.repeat, split.fold)):
+        return fitted
+    with single_threaded():
+        return fit_learner(build_learner(spec, bundles.classes), bundles.training(split.train))
+
+
 def _fit_and_test(
     bundles: Bundles, learner: Learner, repeat: int, fold: int, explain: bool
 ) -> tuple[Probabilities, NDArray[np.float64] | None]:
     split = bundles.folds.split(repeat, fold)
-    fitted = fit_learner(
-        learner, bundles.patterns, bundles.kinds, bundles.count_classes(split.train)
-    )
+    fitted = fit_learner(learner, bundles.training(split.train))
     distinct, position = np.unique(bundles.pattern[split.test], return_inverse=True)
     predicted = fitted.predict(bundles.patterns.iloc[distinct])[position]
     if not explain:

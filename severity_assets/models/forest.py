@@ -6,18 +6,18 @@ does, so one regression row stands for all collisions with the same predictors. 
 to one, so a rotation, which keeps squared errors, holds them in one column fewer.
 """
 
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import helmert
 from sklearn import config_context
-from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeRegressor
 
 from severity_assets.features.vocabulary import Matrix, Vocabulary, to_one_hot
 from severity_assets.models.bootstrap import Bootstrap
-from severity_assets.models.learner import Counts, Probabilities
+from severity_assets.models.learner import Counts, Examples, Probabilities
 
 ClassWeight = Literal["balanced", "balanced_subsample"] | list[float] | None
 
@@ -25,18 +25,17 @@ SHRINK = 2.0**-8
 """Targets this small keep a pure node's rounding error under scikit-learn's test of purity."""
 
 
-class CollapsedForest(BaseEstimator):  # type: ignore[misc]
+@dataclass
+class CollapsedForest:
     """Tree i depends on `seed` and i alone, so a forest can be grown in parts from `first_tree`."""
 
-    def __init__(
-        self, n_trees: int, class_weight: ClassWeight = None, seed: int = 0, first_tree: int = 0
-    ) -> None:
-        self.n_trees = n_trees
-        self.class_weight = class_weight
-        self.seed = seed
-        self.first_tree = first_tree
+    n_trees: int
+    class_weight: ClassWeight = None
+    seed: int = 0
+    first_tree: int = 0
 
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         x, bootstrap = to_one_hot(codes, vocabulary), Bootstrap(counts, self._draw_weights(counts))
         self.axes_ = helmert(counts.shape[1]).T
         self.trees_ = []

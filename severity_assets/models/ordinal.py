@@ -4,19 +4,19 @@ Each step asks the same kind of question of fewer rows, so a rare class borrows 
 steps below it.
 """
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from severity_assets.features.impute import is_numeric
 from severity_assets.features.vocabulary import Matrix, Vocabulary, one_hot_columns
-from severity_assets.models.learner import Counts, Probabilities
+from severity_assets.models.learner import Counts, Examples, Probabilities
 
 Floats = NDArray[np.float64]
 
@@ -28,10 +28,12 @@ PRIOR_ROWS = 20
 PRIOR_VARIANCES = np.logspace(-4, 1, 21)
 
 
-class MajorityBaseline(BaseEstimator):  # type: ignore[misc]
+@dataclass
+class MajorityBaseline:
     """Gives every collision the training rows' class shares."""
 
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         self.shares_ = counts.sum(axis=0) / counts.sum()
         return self
 
@@ -39,8 +41,9 @@ class MajorityBaseline(BaseEstimator):  # type: ignore[misc]
         return np.tile(self.shares_, (len(codes), 1))
 
 
-class OrdinalChain(BaseEstimator):  # type: ignore[misc]
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+class OrdinalChain:
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         x = self.design(codes, vocabulary)
         self.steps_: list[tuple[Any, float]] = []
         for rank in range(counts.shape[1] - 1):
@@ -75,10 +78,14 @@ def _offset(log_odds: Floats, y: Counts, weight: Floats) -> float:
     return float(brentq(lambda offset: weight @ (expit(log_odds + offset) - y), -50, 50, xtol=1e-9))
 
 
+@dataclass
 class OrdinalLogistic(OrdinalChain):
     """Numbers enter as ramps between quantiles, so each may bend and no outlier has leverage."""
 
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+    solver: str = "lbfgs"
+
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         n_rows = counts.sum(axis=1)
         self.knots_ = [
             np.unique(np.quantile(column, KNOT_QUANTILES, weights=n_rows, method="inverted_cdf"))
@@ -86,7 +93,7 @@ class OrdinalLogistic(OrdinalChain):
             else None
             for column in one_hot_columns(codes, vocabulary)
         ]
-        return super().fit(codes, counts, vocabulary)
+        return super().fit(examples)
 
     def design(self, codes: Matrix, vocabulary: Vocabulary) -> Floats:
         columns = []
@@ -120,6 +127,7 @@ def _likeliest_variance(x: Floats, y: Counts, weight: Floats) -> float:
     return float(PRIOR_VARIANCES[evidence.sum(axis=1).argmax()])
 
 
+@dataclass
 class OrdinalBoosting(OrdinalChain):
     """A level enters as its mean severity, so that one split can part the mild from the grave.
 
@@ -127,10 +135,16 @@ class OrdinalBoosting(OrdinalChain):
     weight, and collapsing can leave a level of thousands with fewer.
     """
 
-    def __init__(self, seed: int = 0) -> None:
-        self.seed = seed
+    seed: int = 0
+    rounds: int | None = None
+    learning_rate: float = 0.15
+    n_leaves: int = 12
+    l2: float = 20
+    column_share: float = 0.5
+    n_bins: int | None = None
 
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         n_rows, ranks = counts.sum(axis=1), counts @ np.arange(counts.shape[1])
         prior = PRIOR_ROWS * ranks.sum() / n_rows.sum()
         self.level_means_ = {}
@@ -139,7 +153,7 @@ class OrdinalBoosting(OrdinalChain):
                 level, size = codes[:, index].astype(np.intp), len(feature.levels) + 1
                 total, n = np.bincount(level, ranks, size), np.bincount(level, n_rows, size)
                 self.level_means_[feature.name] = (total + prior) / (n + PRIOR_ROWS)
-        return super().fit(codes, counts, vocabulary)
+        return super().fit(examples)
 
     def design(self, codes: Matrix, vocabulary: Vocabulary) -> Floats:
         x = codes.astype(np.float64)

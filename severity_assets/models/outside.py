@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
 from severity_assets.errors import SeverityError
 from severity_assets.features.vocabulary import Matrix, Vocabulary, to_one_hot
-from severity_assets.models.learner import Counts, Probabilities, expand
+from severity_assets.models.learner import Examples, Probabilities, expand
 
 
-class OutsideClassifier(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, classifier: Any, class_weight: list[float] | None = None) -> None:
-        self.classifier = classifier
-        self.class_weight = class_weight
+@dataclass
+class OutsideClassifier:
+    classifier: Any
+    class_weight: list[float] | None = None
 
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         self.n_classes_ = counts.shape[1]
         self.classes_ = np.flatnonzero(counts.any(axis=0))
         if len(self.classes_) == 1:

@@ -1,35 +1,37 @@
 """Forests on training rows that imbalanced-learn has evened out. Test rows never come here."""
 
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
-from sklearn.base import BaseEstimator
 
 from severity_assets.features.encode import collapse
 from severity_assets.features.vocabulary import Matrix, Vocabulary
 from severity_assets.models.forest import CollapsedForest
-from severity_assets.models.learner import Counts, Probabilities, expand
+from severity_assets.models.learner import Counts, Examples, Probabilities, expand
 
 N_NEIGHBOURS = 5
 MAX_BLOCK_ROWS = 500
 """The search for neighbours is quadratic, so a larger class is searched in random blocks."""
 
 
-class ResampledForest(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, n_trees: int, method: Literal["copies", "smote"], seed: int = 0) -> None:
-        self.n_trees = n_trees
-        self.method = method
-        self.seed = seed
+@dataclass
+class ResampledForest:
+    n_trees: int
+    method: Literal["copies", "smote"]
+    seed: int = 0
 
-    def fit(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+    def fit(self, examples: Examples) -> Self:
+        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
         if np.count_nonzero(counts.any(axis=0)) > 1:
             if self.method == "copies":
                 counts = oversample(counts, self.seed)
             else:
                 codes, counts = smote(codes, counts, vocabulary, self.seed)
-        self.forest_ = CollapsedForest(self.n_trees, seed=self.seed).fit(codes, counts, vocabulary)
+        evened = Examples(codes, counts, vocabulary)
+        self.forest_ = CollapsedForest(self.n_trees, seed=self.seed).fit(evened)
         return self
 
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:
