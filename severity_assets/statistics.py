@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 Z = 1.959964
 """The normal quantile of a two-sided 95% interval."""
-PROBABILITY_FLOOR = 1e-6
-"""Log loss floors probabilities here, or one confident miss would make it infinite."""
 
 
 def wilson(share: Any, n_rows: Any, z: float = Z) -> tuple[Any, Any]:
@@ -17,12 +14,6 @@ def wilson(share: Any, n_rows: Any, z: float = Z) -> tuple[Any, Any]:
     half = z * np.sqrt(np.maximum(share * (1 - share), 0) / n_rows + z**2 / (4 * n_rows**2))
     scale = 1 + z**2 / n_rows
     return np.clip((centre - half) / scale, 0, share), np.clip((centre + half) / scale, share, 1)
-
-
-def log_losses(probabilities: NDArray[Any], severity: NDArray[Any]) -> NDArray[np.float64]:
-    """Each row's log loss. `severity` is the column of the row's true class."""
-    given = probabilities[np.arange(len(severity)), severity]
-    return np.asarray(-np.log(given.clip(min=PROBABILITY_FLOOR)))
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:

@@ -105,7 +105,7 @@ class Curves(Result):
 class Performance(Scores):
     """The figures that need only one model's predictions, and no decision settings."""
 
-    log_loss_interval: Interval
+    log_loss_interval: Interval = None
     per_class: dict[str, ClassFigures]
     folds: list[FoldFigures]
     spread: FoldSpread

@@ -36,7 +36,7 @@ class Drift(Result):
     end: str | None = omitted_if_none()
     rows: int | None = omitted_if_none()
     earlier_rows: int | None = omitted_if_none()
-    shifts: list[Shift] = []
+    shifts: list[Shift]
     """Column by column, the severity first, each starting with the shift to name."""
 
     def leading(self) -> list[Shift]:

@@ -17,6 +17,8 @@ class Lineage(Result):
     classes: tuple[str, ...]
     target: str
     synthetic: bool
+    dataset_id: str | None = None
+    """The description's `id`, which tells apart datasets of the same name."""
     restriction: str | None = None
     """The `[rows]` settings as JSON, in one spelling whatever their order. None without any."""
 

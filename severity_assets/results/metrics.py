@@ -6,10 +6,14 @@ Whatever format 2 added has a default, so that a metrics.json of format 1 valida
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from severity_assets.collisions.tables import Kind
 from severity_assets.findings.odds_table import RiskFactors
+from severity_assets.findings.review_results import ReviewRow
+from severity_assets.findings.site_results import SiteSummary
 from severity_assets.performance.figures import Assessment, Review
-from severity_assets.performance.result import Figure, Result
+from severity_assets.performance.result import Result
 from severity_assets.performance.shifts import Drift, Profile, Shift
 from severity_assets.results.lineage import Headline, HeadlineFigure, TrendPoint
 from severity_assets.results.recorded import RecordedSettings
@@ -51,10 +55,12 @@ class DataSummary(Result):
     """Rows by year and class."""
     tested_years: list[int]
     profile: Profile
-    ksi_classes: list[str] = []
+    ksi_classes: list[str] = Field(default=[])
     """Empty where the description does not tell, or where the worst class is the only one."""
     restriction: str | None = None
     """The `[rows]` settings in plain words."""
+    is_sample: bool = False
+    """The rows are a weighted sample, so every rate is the sample's."""
     n_without_details: int = 0
     n_unplaced: int = 0
 
@@ -78,32 +84,11 @@ class Changes(Result):
     """The share that moved by the most points, however few. None if all are the same."""
 
 
-class ListedCollision(Result):
-    rank: int
-    source_file: str | None
-    source_row: int | None
-    key: str | None
-    date: str | None
-    site: str | None
-    severity: str
-    p_worst: float
-    p_ksi: Figure
-    reasons: str
-    near_miss: bool
-    """It ended mildly: below the KSI classes or, without those, below the worst class."""
-
-
-class ReviewList(Result):
-    n_listed: int
-    n_near_misses: int
-    top: list[ListedCollision]
-
-
 class Metrics(Assessment):
     format_version: int = FORMAT_VERSION
     evaluation: str
     notice: str | None = None
-    verdict: list[str] = []
+    verdict: list[str] = Field(default=[])
     data: DataSummary
     drift: Drift
     changes: Changes | None
@@ -112,7 +97,9 @@ class Metrics(Assessment):
     settings: RecordedSettings
     versions: dict[str, str]
     risk_factors: RiskFactors | None = None
-    review_list: ReviewList | None = None
+    review_list: list[ReviewRow] = Field(default=[])
+    """The top of the list."""
+    sites: SiteSummary | None = None
 
     @property
     def worst_class(self) -> str:

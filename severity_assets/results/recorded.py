@@ -2,6 +2,8 @@
 
 import json
 
+from pydantic import Field
+
 from severity_assets.performance.result import Result
 from severity_assets.schema import Range
 from severity_assets.settings import (
@@ -25,7 +27,7 @@ class RecordedModels(Result):
 class RecordedSettings(Result):
     target: Target
     predictors: list[str] | None
-    add_predictors: list[str] = []
+    add_predictors: list[str] = Field(default=[])
     rows: Rows = Rows()
     validation: Validation
     forest: Forest

@@ -48,7 +48,7 @@ def odds_ratios(metrics: Metrics) -> pd.DataFrame:
 
 
 def subgroups(metrics: Metrics) -> pd.DataFrame:
-    """All rows, each subgroup and each year. `low` and `high` are the ends of the AUC's interval."""
+    """All rows, each subgroup and each year. `low` and `high` are those of the AUC."""
     rows = []
     if found := metrics.subgroups:
         kinds = {"all": [found.overall], "subgroup": found.groups, "year": found.years}
