@@ -1,6 +1,7 @@
 """Turns the files of a source into one table of collisions, and accounts for every row."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from severity_assets.collisions.severity import class_names
 from severity_assets.collisions.tables import Account, Cleaned
 from severity_assets.datasets.description import Description
 from severity_assets.errors import SeverityError
+from severity_assets.settings import Rows
 from severity_assets.sources.raw import Raw, RawFile
 
 SECOND_COPY = "second copy of a file"
@@ -29,7 +31,10 @@ UNKNOWN_SEVERITY = "unknown severity"
 
 
 def clean_collisions(
-    raw: Raw, description: Description, predictors: Sequence[str] | None = None
+    raw: Raw,
+    description: Description,
+    predictors: Sequence[str] | None = None,
+    rows: Rows | None = None,
 ) -> Cleaned:
     """Each record once, with a known severity and the selected predictors, or the default ones.
 
@@ -91,6 +96,12 @@ def clean_collisions(
         unknown_dates=rows.loc[is_unknown, ["date"]].reset_index(drop=True),
         unknown_predictors=_select_rows(table, is_unknown),
         account=account,
+        records=pd.concat([export.records for export in exports], ignore_index=True)[is_used]
+        .reset_index(drop=True)
+        .assign(date=used["date"], site=pd.Series(dtype="str"), longitude=np.nan, latitude=np.nan),
+        subgroups=pd.DataFrame(index=used.index),
+        without_details=np.zeros(len(used), bool),
+        points=pd.DataFrame(index=used.index),
     )
 
 
@@ -99,7 +110,7 @@ def read_predictors(file: RawFile, description: Description, names: Sequence[str
 
     The table may be any DataFrame. The result is indexed by position.
     """
-    described = DescribedFile(file, description)
+    described = DescribedFile(replace(file, table=file.table.reset_index(drop=True)), description)
     read = {name: read_predictor(described, name) for name in select_predictors(description, names)}
     return pd.DataFrame(
         {name: merge_levels(values) for name, values in read.items() if values is not None},

@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from severity_assets.datasets.description import DateOrder, Description, FileRule
+from severity_assets.datasets.description import Description
+from severity_assets.datasets.sections import DateOrder, FileRule
 from severity_assets.errors import SeverityError
 from severity_assets.sources.raw import RawFile
 from severity_assets.sources.text import fold_header
@@ -42,6 +43,7 @@ class DescribedFile:
         self.name = file.name
         self.table = file.table
         self.n_rows = len(file.table)
+        self.source_rows = file.table.index.to_numpy() + 1
         self.description = description
         self.notes = list(file.notes)
         self.shown_orders: set[DateOrder] = set()
@@ -80,7 +82,7 @@ class DescribedFile:
             yield Column(self.name, header, rows[filled], codes[filled], values)
             rows = rows[~filled]
 
-    def texts(self, name: str, meaningful: Iterable[str] = ()) -> pd.Series:
+    def texts(self, name: str | None, meaningful: Iterable[str] = ()) -> pd.Series:
         """The text in each row under a name and its aliases, missing where it is blank."""
         texts = pd.Series(index=range(self.n_rows), dtype="str")
         for column in self.columns(name, meaningful=meaningful):

@@ -1,5 +1,6 @@
 """One file, cleaned by itself, before it is joined with the others."""
 
+import functools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ class Export:
     sha256: str
     rows: pd.DataFrame
     """Row for row with the file: `severity` (as a number), `date`, `updated`, `key` and `group`."""
+    records: pd.DataFrame
+    """Row for row: `source_file`, `source_row` and `key`, as the user wrote them."""
     predictors: dict[str, pd.Series]
     """Those whose column the file has."""
     recency: tuple[int, ...]
@@ -50,7 +53,22 @@ def clean_export(raw_file: RawFile, description: Description, names: Sequence[st
     predictors = {name: part for name, part in zip(names, read, strict=True) if part is not None}
     last_collision, last_update = _last_day(rows["date"]), _last_day(rows["updated"])
     recency = (max(last_collision, last_update), last_collision, rows["key"].nunique())
-    return Export(file, raw_file.sha256, rows, predictors, recency)
+    return Export(file, raw_file.sha256, rows, _read_records(file), predictors, recency)
+
+
+def _read_records(file: DescribedFile) -> pd.DataFrame:
+    description = file.description
+    group = description.group
+    # Where rows have no key, their collision's reference is what a user looks them up by.
+    names = description.key or (group.columns if group and not group.neighbours else ())
+    first, *others = [file.texts(name) for name in names] or [file.texts(None)]
+    return pd.DataFrame(
+        {
+            "source_file": pd.Series(file.name, index=range(file.n_rows), dtype="str"),
+            "source_row": file.source_rows,
+            "key": functools.reduce(lambda key, part: key + " | " + part, others, first),
+        }
+    )
 
 
 def _last_day(days: pd.Series) -> int:

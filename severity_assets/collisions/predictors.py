@@ -11,30 +11,32 @@ from severity_assets.collisions.columns import Column, DescribedFile
 from severity_assets.collisions.dates import read_days, read_minutes
 from severity_assets.collisions.numbers import may_mark_thousands, parse_numbers
 from severity_assets.collisions.tables import NO, UNKNOWN, YES
-from severity_assets.datasets.description import Description, Predictor
+from severity_assets.datasets.description import PLACE, Description
+from severity_assets.datasets.sections import FLAG_SPELLINGS, Predictor
 from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
 from severity_assets.sources.text import fold_text, index_spellings, tidy_text
 
 _FLAG_LEVELS = {"yes": YES, "no": NO, "unknown": UNKNOWN}
-_FLAG_SPELLINGS = {
-    "yes": ("y", "true", "t", "1"),
-    "no": ("n", "false", "f", "0"),
-    "unknown": ("u",),
-}
 _HOUR_BANDS = {0: "00-05", 6: "06-09", 10: "10-14", 15: "15-18", 19: "19-23"}
 
 
-def select_predictors(description: Description, names: Sequence[str] | None) -> list[str]:
+def select_predictors(
+    description: Description, names: Sequence[str] | None, added: Sequence[str] = ()
+) -> list[str]:
+    """`names`, or else the default predictors, and then `added`. Place may be among them."""
+    is_default = {name: predictor.default for name, predictor in description.predictors.items()}
+    if description.place:
+        is_default.setdefault(PLACE, description.place.predictor)
     if names is None:
-        return [name for name, predictor in description.predictors.items() if predictor.default]
-    for name in names:
-        if name not in description.predictors:
+        names = [name for name in is_default if is_default[name]]
+    for name in (*names, *added):
+        if name not in is_default:
             raise SeverityError(
                 f"{name!r} is not a predictor of the dataset {description.name!r}. Choose from "
-                f"{', '.join(description.predictors)}, or add it to the dataset description."
+                f"{', '.join(is_default)}, or add it to the dataset description."
             )
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys([*names, *added]))
 
 
 def read_predictor(file: DescribedFile, name: str) -> pd.Series | None:
@@ -99,8 +101,7 @@ def _read_levels(file: DescribedFile, name: str, header: str, predictor: Predict
         value for level, values in predictor.spellings.items() for value in (level, *values)
     ]
     if predictor.kind == "flag":
-        usual = index_spellings([_FLAG_SPELLINGS], "flags") | {key: key for key in _FLAG_LEVELS}
-        meanings = usual | meanings
+        meanings = index_spellings([FLAG_SPELLINGS], "flags") | meanings
     else:
         meanings.setdefault(fold_text(UNKNOWN), UNKNOWN)
 

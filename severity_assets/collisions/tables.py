@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 UNKNOWN = "Unknown"
@@ -13,13 +14,26 @@ Kind = Literal["category", "flag", "count", "number"]
 
 
 @dataclass(frozen=True)
+class Join:
+    """How one linked table matched the main one."""
+
+    table: str
+    files: tuple[str, ...]
+    n_rows: int
+    n_rows_unmatched: int
+    """Its rows that belong to no collision."""
+    n_collisions_unmatched: int
+    """The main table's rows that have none of its rows."""
+
+
+@dataclass(frozen=True)
 class Account:
     """Where every row went: rows read = rows used + all that were dropped."""
 
     data_hash: str
     synthetic: bool
     files: dict[str, int]
-    """Rows read from each file."""
+    """Rows read from each file of the main table."""
     read_by_class: dict[str, int]
     """Rows read by class, with `unknown` for those without a severity."""
     dropped_by_class: dict[str, dict[str, int]]
@@ -30,6 +44,15 @@ class Account:
     """Described, but without a row, and so left out."""
     notes: tuple[str, ...]
     """Plain sentences on anything else that the report's reader should know."""
+    restriction: str | None = None
+    """The rows that the run was restricted to, as in "from 2012-01-01, where Light is Dusk"."""
+    n_unplaced: int = 0
+    """Rows used that have no coordinates, or impossible ones."""
+    cell_metres: int | None = None
+    """The side of a grid cell, if that is what sites are."""
+    joins: tuple[Join, ...] = ()
+    is_sample: bool = False
+    """Whether the rows were drawn with unequal chances, so that rates are only the sample's."""
 
 
 @dataclass(frozen=True)
@@ -47,3 +70,12 @@ class Cleaned:
     unknown_predictors: pd.DataFrame
     """The `date` and the predictors of the rows dropped for an unknown severity, for drift."""
     account: Account
+    records: pd.DataFrame
+    """Row for row, what traces a collision and never reaches a model: `source_file`, `source_row`
+    (from 1), `key`, `date`, `site`, `longitude` and `latitude`, each missing where unknown."""
+    subgroups: pd.DataFrame
+    """Row for row, a bool column for each of the description's subgroups that the data can tell."""
+    without_details: np.ndarray
+    """Row for row, whether the record says nothing of the collision's circumstances."""
+    points: pd.DataFrame
+    """Row for row, `longitude` and `latitude` if place is a predictor, and otherwise no columns."""

@@ -1,128 +1,41 @@
-"""What one city's files mean: their severity classes, predictors, dates and keys."""
+"""What one city's files mean: their tables, severity classes, predictors, dates and places."""
 
-import re
-import tomllib
-import zoneinfo
+from collections.abc import Collection, Iterable
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+
+from severity_assets.datasets.sections import (  # noqa
+    Date,
+    DateOrder,
+    FileRule,
+    Group,
+    Place,
+    Predictor,
+    Section,
+    Severity,
+    Spellings,
+    Table,
 )
-
 from severity_assets.errors import SeverityError, explain_invalid
+from severity_assets.schema import Conditions, Texts, read_toml
 
 BUILT_IN = ("leeds", "seattle")
 SYNTHETIC_COLUMN = "SYNTHETIC"
 SYNTHETIC_VALUE = "synthetic"
 UNKNOWN_CLASS = "unknown"
-
-DateOrder = Literal["day_first", "month_first"]
-
-
-def _as_texts(value: object) -> object:
-    """Lets TOML say `"a"` for `["a"]`, and `1` for `"1"`."""
-    items = value if isinstance(value, list | tuple) else [value]
-    return [str(item) if isinstance(item, int | float) else item for item in items]
+PLACE = "place"
+"""The name by which place is selected as a predictor."""
 
 
-Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
-Spellings = dict[str, Texts]
+class Description(BaseModel):
+    model_config = Section.model_config
 
-
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Severity(_Section):
-    column: str
-    text_column: str | None = None
-    """Overrides `column` in every row where it is filled."""
-    unknown: Texts = ()
-    spellings: Spellings = {}
-    """By class, the values that mean it in every file. A class's own name always does."""
-    codings: dict[str, Spellings] = {}
-    """Sets of codes, of which each file uses one."""
-    counts: dict[str, str] = {}
-    """By class, the column that counts its casualties. It can only contradict a coding."""
-
-
-class Date(_Section):
-    column: str | None = None
-    parts: tuple[str, str, str] | None = None
-    """The columns of year, month and day that make up `column` in a file that lacks it."""
-    time_column: str | None = None
-    """A time of day, alone or after a date. By default the time is read from `column`."""
-    updated_column: str | None = None
-    """When a record was last amended, which helps to tell the newest export."""
-    order: DateOrder | None = None
-    """How to read 01/02/2024 in a file whose other dates do not show it."""
-    timezone: str | None = None
-
-    @field_validator("timezone")
-    @classmethod
-    def _exists(cls, name: str | None) -> str | None:
-        try:
-            return name and zoneinfo.ZoneInfo(name).key
-        except (zoneinfo.ZoneInfoNotFoundError, OSError) as error:
-            raise ValueError(f"{name!r} is not a time zone such as 'Europe/London'") from error
-
-
-class Group(_Section):
-    """Rows that agree in all these columns belong to one collision."""
-
-    columns: Texts = Field(min_length=1)
-    neighbours: bool = False
-    """Only when they also follow one another in a file."""
-
-
-class Predictor(_Section):
-    kind: Literal["category", "flag", "count", "number"]
-    label: str = ""
-    default: bool = True
-    column: str | None = None
-    """By default the predictor's own name."""
-    derive: Literal["hour_band", "weekend", "month"] | None = None
-    spellings: Spellings = {}
-    patterns: dict[str, str] = {}
-    """By level, a regular expression for the values that `spellings` does not list."""
-    missing: Texts = ()
-
-    @model_validator(mode="after")
-    def _fits_its_kind(self) -> Self:
-        derived_kind = "flag" if self.derive == "weekend" else "category"
-        if self.derive and (self.kind != derived_kind or self.column or self.spellings):
-            raise ValueError(f"{self.derive} needs kind = {derived_kind!r} and no column")
-        levels = {*self.spellings, *self.patterns}
-        if levels and self.kind in ("count", "number"):
-            raise ValueError(f"a {self.kind} has no spellings or patterns")
-        if self.kind == "flag" and not levels <= {"yes", "no", "unknown"}:
-            raise ValueError(f"a flag's levels are yes, no and unknown, found {sorted(levels)}")
-        for pattern in self.patterns.values():
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
-        return self
-
-
-class FileRule(_Section):
-    """What the files whose names match cannot tell by themselves."""
-
-    name: str
-    coding: str | None = None
-    date_order: DateOrder | None = None
-
-
-class Description(_Section):
     name: str = Field(pattern=r"^\w[\w .-]*$")
+    id: str | None = None
+    """Tells this dataset from others of the same name. `severity describe` writes one."""
     title: str = ""
     unit: str = "collisions"
     classes: Texts = Field(min_length=2)
@@ -134,7 +47,12 @@ class Description(_Section):
     key: Texts = ()
     """Rows that agree in all these columns are repeats of one record."""
     group: Group | None = None
+    place: Place | None = None
+    tables: dict[str, Table] = {}
     predictors: dict[str, Predictor]
+    subgroups: dict[str, Conditions] = {}
+    details: Texts = ()
+    """A record without details is blank in all these predictors: by default, the default ones."""
     aliases: dict[str, Texts] = {}
     """By column, its other headers. In each row the first that is filled counts."""
     missing: Texts = ("NA", "N/A", "NaN", "null", "#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!")
@@ -142,7 +60,11 @@ class Description(_Section):
     encoding: str | None = None
     files: tuple[FileRule, ...] = ()
     accepted_leaks: Texts = ()
+    sample_weight: str | None = None
+    """The column of a survey's sampling weights. It marks the data as a sample, and is not used."""
     service_url: str | None = None
+    service_name: str | None = None
+    """The source that stands for a download from `service_url`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -188,30 +110,66 @@ class Description(_Section):
             _require(f"severity.codings.{coding}", spellings, self.classes)
         _require("files.coding", [rule.coding for rule in self.files], self.severity.codings)
         _require("accepted_leaks", self.accepted_leaks, self.predictors)
+        _require("details", self.details, self.predictors)
+        if self.place and self.place.predictor and PLACE in self.predictors:
+            raise ValueError(f"predictors.{PLACE}: rename it, since place.predictor takes the name")
         for name, predictor in self.predictors.items():
             has_time = predictor.derive == "hour_band" and self.date.time_column
             if predictor.derive and not (self.date.column or has_time):
                 raise ValueError(f"predictors.{name}: {predictor.derive} needs date.column")
         return self
 
+    @model_validator(mode="after")
+    def _tables_fit_together(self) -> Self:
+        main = [name for name, table in self.tables.items() if table.is_main]
+        if len(main) != 1 and any(table.files for table in self.tables.values()):
+            raise ValueError(
+                f"tables: exactly one, the collisions', has `files` and no `link`, found {main}"
+            )
+        linked = [name for name in self.tables if name not in main]
+        _require("severity.table", [self.severity.table], linked)
+        for name, predictor in self.predictors.items():
+            _require(f"predictors.{name}.table", [predictor.table], linked)
+            if predictor.table:
+                self._check_summary(name, predictor, self.tables[predictor.table])
+        return self
+
+    def _check_summary(self, name: str, predictor: Predictor, table: Table) -> None:
+        if (table.many or table.side_by_side) and not predictor.summary:
+            raise ValueError(
+                f"predictors.{name}: a collision may have several rows in {predictor.table!r}, "
+                'so give a `summary`: "count", "any", "least", "greatest" or "first"'
+            )
+        is_of_a_role = (predictor.where or predictor.matching) and predictor.summary != "count"
+        if table.only_hurt and not is_of_a_role and name not in self.accepted_leaks:
+            raise ValueError(
+                f"predictors.{name}: {predictor.table!r} lists only the people who were hurt, so "
+                "who is in it, and how many, is part of the outcome. Use it only for a role that "
+                'is listed whenever it is involved, as with summary = "any" and a `where` that '
+                "chooses pedestrians, or name the predictor in accepted_leaks"
+            )
+
     def headers(self) -> list[str]:
-        """Every header that the description knows, aliases included."""
+        """Every header that the description knows in any of its tables, aliases included."""
+        severity, date, place = self.severity, self.date, self.place or Place()
         columns = [
-            self.severity.column,
-            self.severity.text_column,
-            self.date.column,
-            *(self.date.parts or ()),
-            self.date.time_column,
-            self.date.updated_column,
+            *(severity.column, severity.text_column, *severity.counts.values()),
+            *(date.column, *(date.parts or ()), date.time_column, date.updated_column),
+            *(place.x, place.y, place.site),
             *self.key,
             *(self.group.columns if self.group else ()),
-            *(each.column or name for name, each in self.predictors.items() if not each.derive),
-            *(alias for aliases in self.aliases.values() for alias in aliases),
         ]
-        return [column for column in columns if column]
+        for name, predictor in self.predictors.items():
+            columns += predictor.columns(name)
+        for table in self.tables.values():
+            for headers in (table.link, table.to, *table.side_by_side.values()):
+                columns += headers
+        for aliases in self.aliases.values():
+            columns += aliases
+        return [column for column in dict.fromkeys(columns) if column]
 
 
-def _require(key: str, found: Any, allowed: Any) -> None:
+def _require(key: str, found: Iterable[str | None], allowed: Collection[str]) -> None:
     for name in found:
         if name is not None and name not in allowed:
             raise ValueError(f"{key}: {name!r} is not one of {list(allowed)}")
@@ -234,17 +192,8 @@ def load_description(name_or_path: str) -> Description:
 def _read_toml(name_or_path: str) -> dict[str, Any]:
     built_in = resources.files(__package__) / f"{name_or_path}.toml"
     file = built_in if name_or_path in BUILT_IN else Path(name_or_path).expanduser()
-    try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SeverityError(
-            f"{name_or_path}: cannot read this dataset description ({error.strerror}). "
-            f"Give the path of a TOML file, or one of: {', '.join(BUILT_IN)}."
-        ) from error
-    except UnicodeDecodeError as error:
-        raise SeverityError(f"{name_or_path}: is not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise SeverityError(f"{name_or_path}: is not valid TOML: {error}") from error
+    advice = f"Give the path of a TOML file, or one of: {', '.join(BUILT_IN)}."
+    return read_toml(file, "this dataset description", advice)
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
