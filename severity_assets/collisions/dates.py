@@ -8,28 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from severity_assets.collisions import date_patterns as patterns
 from severity_assets.collisions.columns import Column, DescribedFile, to_numpy
 from severity_assets.collisions.tables import UNKNOWN
 from severity_assets.datasets.description import DateOrder
 
 DATE_DTYPE = "datetime64[us]"
 
-_DAY_AND_CLOCK = (
-    r"(?i)^(?P<day>.*?)(?:(?:^|[ t,]+)(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<zone>z|(?:gmt|utc)?(?:[-+]\d\d(?::?\d\d)?)?))?$"
-)
-_NOISE = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b"
-_PAST_AN_HOUR = r"^(\d{3,4}|2[5-9]|[3-9]\d)(\.0+)?$"  # Shows that 15 means 00:15, not 15:00.
-_THOUSANDS_IN_A_TIME = r"^([12])[,. \x{a0}\x{202f}](\d{3})$"  # A spreadsheet's 1,705 for 17:05.
-_RUN_TOGETHER = r"^((?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d)[T ]?([0-2]\d)([0-5]\d)(?:[0-5]\d)?$"
-_PLAIN_FORMATS = (
-    *("%Y %m %d", "%d %b %y", "%d %b %Y", "%d %B %Y", "%d %B %y"),
-    *("%b %d %Y", "%B %d %Y", "%Y %b %d", "%Y %B %d", "%d%b%Y"),
-)
-_ORDERED_FORMATS = {
-    "day_first": ("%d %m %y", "%d %m %Y"),
-    "month_first": ("%m %d %y", "%m %d %Y"),
-}
 _EXCEL_SERIALS = (10_000, 80_000)  # 1927 to 2119
 _EXCEL_SERIAL_OF_1970 = 25_569
 _EPOCH_SECONDS = (1e8, 5e9)  # 1973 to 2128
@@ -74,7 +59,7 @@ def needs_time_zone(file: DescribedFile) -> bool:
 def _time_columns(file: DescribedFile) -> Iterator[Column]:
     date = file.description.date
     for column in file.columns(date.time_column or date.column, missing=[UNKNOWN]):
-        values = pc.replace_substring_regex(column.values, _THOUSANDS_IN_A_TIME, r"\1\2")
+        values = pc.replace_substring_regex(column.values, patterns.THOUSANDS_IN_A_TIME, r"\1\2")
         yield _spell_out(replace(column, values=values))
 
 
@@ -89,9 +74,9 @@ def _lacks_time_zone(file: DescribedFile, column: Column) -> bool:
 
 def _spell_out(column: Column) -> Column:
     """A column of values like 202509271705, which would pass for epoch times in 1976."""
-    if not pc.all(pc.match_substring_regex(column.values, _RUN_TOGETHER)).as_py():
+    if not pc.all(pc.match_substring_regex(column.values, patterns.RUN_TOGETHER)).as_py():
         return column
-    values = pc.replace_substring_regex(column.values, _RUN_TOGETHER, r"\1 \2:\3")
+    values = pc.replace_substring_regex(column.values, patterns.RUN_TOGETHER, r"\1 \2:\3")
     return replace(column, values=values)
 
 
@@ -110,7 +95,7 @@ def _minutes(file: DescribedFile, column: Column) -> np.ndarray:
     minutes[is_fraction] = np.round(numbers[is_fraction] * _MINUTES_A_DAY)
     is_whole = (numbers <= 2400) & (numbers == np.floor(numbers))
     whole = numbers[is_whole]
-    are_hours = not pc.any(pc.match_substring_regex(column.values, _PAST_AN_HOUR)).as_py()
+    are_hours = not pc.any(pc.match_substring_regex(column.values, patterns.PAST_AN_HOUR)).as_py()
     minutes[is_whole] = whole * 60 if are_hours else _clock(whole // 100, whole % 100)
 
     is_date = to_numpy(pc.match_substring_regex(day_texts, r"\d{5}|\w+[-/., ]+\w+[-/., ]+\d+"))
@@ -150,7 +135,7 @@ def _moments(file: DescribedFile, column: Column, *, needs_days: bool = True) ->
 def _split(column: Column) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """Each value's date as text, and its time of day and offset from UTC in minutes, or NaN."""
     texts = pc.replace_substring_regex(column.values, r"[\s\x{a0}\x{202f}]+", " ")
-    parts = pc.extract_regex(texts, _DAY_AND_CLOCK)
+    parts = pc.extract_regex(texts, patterns.DAY_AND_CLOCK)
     hours, half = _numbers(parts.field("hour")), pc.utf8_lower(parts.field("half"))
     is_am, is_pm = (to_numpy(pc.starts_with(half, letter)) for letter in "ap")
     hours = np.where(is_am | is_pm, hours % 12 + 12 * is_pm, hours)
@@ -181,14 +166,14 @@ def _numbers(texts: pa.Array) -> np.ndarray:
 def _read_in_both_orders(texts: pa.Array) -> dict[str, np.ndarray]:
     """The days that texts mean in each order. Most spellings mean the same in both."""
     texts = pc.replace_substring_regex(texts, r"^(\d{4})(\d\d)(\d\d)(\.0)?$", r"\1 \2 \3")
-    texts = pc.replace_substring_regex(texts, _NOISE, r"\1")
+    texts = pc.replace_substring_regex(texts, patterns.WEEKDAY_OR_ORDINAL, r"\1")
     texts = pc.replace_substring_regex(texts, r"(?i)\bsept\b", "sep")
     words = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, r"[-/., ]+", " ")).to_pandas()
     is_ordered = words.str.fullmatch(r"\d\d? \d\d? \d+").to_numpy(bool)
-    plain = _strptime(words, ~is_ordered, _PLAIN_FORMATS)
+    plain = _strptime(words, ~is_ordered, patterns.PLAIN_FORMATS)
     return {
         order: np.where(is_ordered, _strptime(words, is_ordered, formats), plain)
-        for order, formats in _ORDERED_FORMATS.items()
+        for order, formats in patterns.ORDERED_FORMATS.items()
     }
 
 

@@ -2,8 +2,9 @@
 
 The signal is known. Each collision climbs three steps: to injury, from there to serious injury,
 and from there to fatal. It takes a step with the logistic of `BASE_LOG_ODDS` plus its entries in
-`TYPE_LOG_ODDS` and `RISK_LOG_ODDS`. Nothing else bears on severity: not the weather, the road, the
-junction or the date.
+`TYPE_LOG_ODDS` and `RISK_LOG_ODDS`. The weather, the road, the junction and the date have no
+bearing on severity. The collision is then put at a site of an invented town, where the worse ones
+are drawn to the more dangerous streets (see `sample_town`).
 """
 
 import gzip
@@ -20,6 +21,7 @@ import pyarrow.parquet
 from numpy.typing import NDArray
 
 from severity_assets.datasets.description import SYNTHETIC_COLUMN, SYNTHETIC_VALUE
+from severity_assets.datasets.sample_town import draw_places
 from severity_assets.errors import SeverityError
 from severity_assets.storage.files import explain_disk_errors, replacing
 
@@ -76,7 +78,8 @@ def make_sample(n_rows: int, seed: int = 0) -> pd.DataFrame:
     level = _draw_severity(rng, table)
     # An unmatched record has no police report behind it: no conditions, and seldom a severity.
     unknown = unmatched & (rng.random(n_rows) < 0.85)
-    level = np.where(unmatched, rng.random(n_rows) < 0.25, level) * ~unknown
+    level = np.where(unmatched, rng.random(n_rows) < 0.25, level)
+    level[unknown] = 0
     counts = [column for column in table if column.endswith("COUNT")]
     table.loc[unmatched, counts] = 0
     table.loc[unmatched, table.columns.difference([*counts, "ADDRTYPE", "JUNCTIONTYPE"])] = None
@@ -91,6 +94,7 @@ def make_sample(n_rows: int, seed: int = 0) -> pd.DataFrame:
             **table,
             **_draw_casualties(rng, level),
             **_spell_dates(day, minute, has_time=~unmatched),
+            **draw_places(table["ADDRTYPE"], level, seed),
             SYNTHETIC_COLUMN: SYNTHETIC_VALUE,
         }
     )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from severity_assets.collisions.columns import DescribedFile
-from severity_assets.collisions.dates import read_days, read_minutes
+from severity_assets.collisions.dates import needs_time_zone, read_days, read_minutes
 from severity_assets.errors import SeverityError
 from severity_assets.sources.raw import RawFile
 from tests.collisions.exports import as_list, cleaned_values, town
@@ -143,3 +143,21 @@ def test_date_is_made_from_year_month_and_day():
 def test_parts_that_make_no_date_are_quoted(year, day, message):
     with pytest.raises(SeverityError, match=message):
         days_from_parts(y=[year], m=[2], d=[day])
+
+
+@pytest.mark.parametrize(
+    "text", ["2025-09-28T03:30Z", "2025-09-28 03:30:00+00:00", "1759030200000"]
+)
+def test_times_in_utc_give_no_time_of_day_without_a_time_zone(text):
+    file = dated([text, "2025-09-29"])
+    assert needs_time_zone(file)
+    assert as_list(read_minutes(file)) == [None, None]
+    assert "Set timezone under [date]" in file.notes[0]
+    assert read_minutes(file, local_only=False)[0] == 3 * 60 + 30
+    assert read_minutes(dated([text], **PACIFIC))[0] == 20 * 60 + 30
+
+
+def test_times_with_their_local_offset_need_no_time_zone():
+    file = dated(["2025-01-28T03:30Z", "2025-07-28T03:30+01:00"])
+    assert not needs_time_zone(file)
+    assert as_list(read_minutes(file)) == [210, 210]

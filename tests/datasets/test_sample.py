@@ -90,3 +90,20 @@ def test_another_suffix_is_refused(tmp_path):
 def test_a_size_out_of_range_states_the_limit(n_rows):
     with pytest.raises(SeverityError, match="1 to 10,000,000 rows"):
         make_sample(n_rows)
+
+
+def test_sites_are_plainly_synthetic_and_fit_their_rows(sample):
+    assert sample["LOCATION"].str.startswith("SYNTHETIC ").all()
+    is_block = sample["LOCATION"].str.contains("BETWEEN")
+    assert is_block.equals(sample["ADDRTYPE"] != "Intersection")
+    assert sample["X"].isna().mean() == pytest.approx(0.02, abs=0.005)
+    points = sample.groupby("LOCATION")[["X", "Y"]]
+    assert (points.max() - points.min()).max(axis=None) < 0.0025
+
+
+def test_sites_differ_in_traffic_and_in_danger(sample):
+    is_severe = sample["SEVERITYCODE"].isin(["2b", "3"])
+    first, second = (is_severe[part::2].groupby(sample["LOCATION"]) for part in (0, 1))
+    assert first.size().max() > 20 * first.size().median()
+    busy = first.size().nlargest(200).index
+    assert first.mean()[busy].corr(second.mean()[busy]) > 0.3
