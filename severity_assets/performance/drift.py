@@ -1,8 +1,6 @@
 """Whether recent collisions are recorded as earlier ones were."""
 
-from collections import Counter
-from dataclasses import asdict
-from statistics import median
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,75 +8,139 @@ from numpy.typing import NDArray
 
 from severity_assets.datasets.description import UNKNOWN_CLASS
 from severity_assets.features.encode import Encoded
-from severity_assets.performance.metrics import Figures
 from severity_assets.performance.profile import (
     LARGE_SHIFTS,
+    MAX_LEVELS_KEPT,
+    MIN_STANDARD_ERRORS,
     Rules,
-    Shift,
+    band_levels,
+    choose_edges,
     is_large,
-    profile_predictors,
     shifted_levels,
 )
+from severity_assets.performance.shifts import SEVERITY, Drift, Shift
 
 YEARS_BEFORE = 5
 MIN_ROWS = 100
-SEVERITY = "severity"
 LARGE_SEVERITY_SHIFTS = (*LARGE_SHIFTS, (0.0, 3.0))
 """A class matters however rare it is."""
+THIN_WEEK = 0.1
+"""A week with less than this share of its year's busy weeks' rows is not covered by the data."""
+MIN_WEEKS_SHARED = 0.9
+"""An earlier year takes part only if it covers this share of the weeks that are compared."""
+
+Integers = NDArray[np.int64]
 
 
-def measure_drift(encoded: Encoded, unknown_dates: pd.Series, window_days: int) -> Figures:
+@dataclass(frozen=True)
+class _Calendar:
+    """The rows that fall in the window, or on the same days of an earlier year."""
+
+    rows: Integers
+    year: Integers
+    """0 for the window itself, 1 for the year before it, and so on."""
+    day: Integers
+    """Days before the end of that year's window."""
+
+    def only(self, covered: NDArray[np.bool_]) -> "_Calendar":
+        """`covered` is by year and week."""
+        kept = covered[self.year, self.day // 7]
+        return _Calendar(self.rows[kept], self.year[kept], self.day[kept])
+
+    def count(self, level: Integers, n_levels: int, n_days: int) -> Integers:
+        """Rows by year, day and level."""
+        shape = (YEARS_BEFORE + 1, n_days, n_levels)
+        cell = (self.year * n_days + self.day) * n_levels + level
+        return np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
+
+
+def measure_drift(encoded: Encoded, unknown_dates: pd.Series, window_days: int) -> Drift:
     """The last `window_days` against the same season of the years before, so winter is no drift."""
     outcomes, dates = encoded.outcomes, encoded.outcomes["date"]
     if dates.count() == 0:
-        return {"judged": False, "reason": "the data has no dates", "shifts": []}
+        return Drift(judged=False, reason="the data has no dates", shifts=[])
     # A mistyped date far in the future must not become the window.
     end = dates[dates <= dates.quantile(0.995) + pd.Timedelta(days=90)].max()
-    periods = _periods(dates, end, window_days)
-    n_recent, n_earlier = int(periods[0].sum()), int(np.sum(periods[1:]))
-    if min(n_recent, n_earlier) < MIN_ROWS:
+    known = _place(dates, end, window_days)
+    covered = _shared_weeks(known, window_days)
+    known, unknown = known.only(covered), _place(unknown_dates, end, window_days).only(covered)
+    recent_days, n_earlier = known.day[known.year == 0], np.count_nonzero(known.year)
+    if min(len(recent_days), n_earlier) < MIN_ROWS:
         reason = (
-            f"the last {window_days} days, or the same season of earlier years, "
-            f"hold fewer than {MIN_ROWS} rows"
+            f"the last {window_days} days and the same season of earlier years do not both hold "
+            f"{MIN_ROWS} rows in the weeks that both cover"
         )
-        return {"judged": False, "reason": reason, "shifts": []}
-    severities = [
-        outcomes["severity"][rows].value_counts(sort=False).to_dict()
-        | {UNKNOWN_CLASS: int(unknown.sum())}
-        for rows, unknown in zip(periods, _periods(unknown_dates, end, window_days), strict=True)
-    ]
-    shifts = _drifted(SEVERITY, severities, LARGE_SEVERITY_SHIFTS)
-    bands = profile_predictors(*_patterns(encoded, np.any(periods[1:], axis=0)))
-    profiles = [profile_predictors(*_patterns(encoded, rows), like=bands) for rows in periods]
-    for name in bands:
-        shifts += _drifted(name, [profile[name]["counts"] for profile in profiles], LARGE_SHIFTS)
-    return {
-        "judged": True,
-        "start": f"{end - pd.Timedelta(days=window_days - 1):%Y-%m-%d}",
-        "end": f"{end:%Y-%m-%d}",
-        "rows": n_recent,
-        "earlier_rows": n_earlier,
-        "shifts": [asdict(shift) for shift in shifts],
-    }
+        return Drift(judged=False, reason=reason, shifts=[])
+
+    classes = [UNKNOWN_CLASS, *encoded.classes]
+    rank = outcomes["severity"].array.codes[known.rows] + 1
+    counts = known.count(rank, len(classes), window_days)
+    counts += unknown.count(np.zeros_like(unknown.rows), len(classes), window_days)
+    shifts = _drifted(SEVERITY, classes, counts, LARGE_SEVERITY_SHIFTS)[::-1]
+
+    pattern = outcomes["pattern"].to_numpy()[known.rows]
+    n_rows = np.bincount(pattern, minlength=len(encoded.patterns))
+    earlier, n_earlier_rows = np.unique(pattern[known.year > 0], return_counts=True)
+    for name, column in encoded.patterns.items():
+        edges = choose_edges(column.iloc[earlier], n_earlier_rows)
+        levels = band_levels(column, edges, n_rows, MAX_LEVELS_KEPT)
+        # A level without a row in these days has no use for its place in the counts.
+        code, present = pd.factorize(levels.codes[pattern])
+        counts = known.count(code, len(present), window_days)
+        found = _drifted(name, list(levels.categories[present]), counts, LARGE_SHIFTS)
+        shifts += sorted(found, key=lambda shift: (-round(shift.size, 9), -shift.after))
+    return Drift(
+        judged=True,
+        start=f"{end - pd.Timedelta(days=recent_days.max()):%Y-%m-%d}",
+        end=f"{end - pd.Timedelta(days=recent_days.min()):%Y-%m-%d}",
+        rows=len(recent_days),
+        earlier_rows=n_earlier,
+        shifts=shifts,
+    )
 
 
-def _drifted(column: str, counts: list[dict[str, int]], rules: Rules) -> list[Shift]:
-    """Against the earlier years together and their median, so that one odd year is no yardstick."""
-    recent, years = counts[0], [Counter(year) for year in counts[1:] if any(year.values())]
+def _place(dates: pd.Series, end: pd.Timestamp, window_days: int) -> _Calendar:
+    age = (end - dates).dt.days.to_numpy(dtype=np.float64, na_value=-1)
+    year, day = np.divmod(age, 365.25 * np.ceil(window_days / 365.25))
+    rows = np.flatnonzero((year >= 0) & (year <= YEARS_BEFORE) & (day < window_days))
+    return _Calendar(rows, year[rows].astype(np.int64), day[rows].astype(np.int64))
+
+
+def _shared_weeks(calendar: _Calendar, window_days: int) -> NDArray[np.bool_]:
+    """By year and week: the weeks that the window shares with its best-covered earlier year.
+
+    Data that starts in November has no earlier summer, and the window's summer is then left out.
+    So is an earlier year that lacks many of those weeks, which would tilt the earlier season.
+    """
+    by_day = calendar.count(np.zeros_like(calendar.rows), 1, window_days)[:, :, 0]
+    starts = np.arange(0, window_days, 7)
+    daily_rate = np.add.reduceat(by_day, starts, axis=1) / np.diff(starts, append=window_days)
+    has_rows = daily_rate > THIN_WEEK * daily_rate.max(axis=1, keepdims=True)
+    shared = has_rows & has_rows[0]
+    weeks = shared[1 + shared[1:].sum(axis=1).argmax()]
+    years = (shared & weeks).sum(axis=1) >= MIN_WEEKS_SHARED * weeks.sum()
+    return np.asarray(years[:, None] & weeks)
+
+
+def _drifted(column: str, levels: list[str], counts: Integers, rules: Rules) -> list[Shift]:
+    """The levels that moved far, in their order. `counts` is by year, day and level."""
+    recent, earlier = counts[0], counts[1:].reshape(-1, len(levels))
+    by_year = counts[1:].sum(axis=1)
+    by_year = by_year[by_year.any(axis=1)]
+    # One odd year must not pass for the usual, so the median year has to differ too.
+    usual = np.median(by_year / by_year.sum(axis=1, keepdims=True), axis=0)
+    error = np.sqrt(_variance_between_days(recent) + _variance_between_days(earlier))
+    before, after = (dict(zip(levels, side.sum(axis=0), strict=True)) for side in (earlier, recent))
     return [
         shift
-        for shift in shifted_levels(column, sum(years, Counter()), recent, rules)
-        if is_large(median(year[shift.level] / year.total() for year in years), shift.after, rules)
+        for shift in shifted_levels(column, before, after, rules)
+        if is_large(usual[levels.index(shift.level)], shift.after, rules)
+        and shift.size > MIN_STANDARD_ERRORS * error[levels.index(shift.level)]
     ]
 
 
-def _periods(dates: pd.Series, end: pd.Timestamp, window_days: int) -> list[NDArray[np.bool_]]:
-    """The rows of the window, and then of the same days in each earlier year."""
-    age = (end - dates).dt.days.to_numpy(dtype=np.float64, na_value=np.nan)
-    starts = np.arange(YEARS_BEFORE + 1) * 365.25 * np.ceil(window_days / 365.25)
-    return [(age >= start) & (age < start + window_days) for start in starts]
-
-
-def _patterns(encoded: Encoded, rows: NDArray[np.bool_]) -> tuple[pd.DataFrame, NDArray[np.int64]]:
-    pattern, n_rows = np.unique(encoded.outcomes["pattern"][rows], return_counts=True)
-    return encoded.patterns.iloc[pattern], n_rows
+def _variance_between_days(counts: Integers) -> NDArray[np.float64]:
+    """Of each level's share. A day's rows share its weather, so each day is one cluster."""
+    n_rows = counts.sum(axis=1, keepdims=True)
+    excess = counts - n_rows * counts.sum(axis=0) / n_rows.sum()
+    return np.asarray((excess**2).sum(axis=0) / n_rows.sum() ** 2)

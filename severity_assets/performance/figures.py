@@ -1,5 +1,8 @@
 """The types of the models' figures and comparisons. docs/figures.md says how each is computed."""
 
+from collections.abc import Mapping
+
+from severity_assets.models.catalog import BASELINE
 from severity_assets.performance.result import (
     Confusion,
     Count,
@@ -226,12 +229,11 @@ class GroupFigures(Result):
 
 class Subgroups(Result):
     model: str
-    """The recommended model or, without one, the one with the lowest log loss."""
     overall: GroupFigures
     groups: list[GroupFigures]
     years: list[GroupFigures]
     much_worse: list[str]
-    """The large `groups` that the recommended model ranks much worse than all rows, worst first."""
+    """The large `groups` that the model ranks much worse than all rows, worst first."""
 
 
 class WithoutDetails(Result):
@@ -262,3 +264,13 @@ class Assessment(Result):
     subgroups: Subgroups | None = None
     without_details: WithoutDetails | None = None
     """None without such records, or without a recommended model that can be judged."""
+
+    @property
+    def featured(self) -> str:
+        """The model whose predictions the subgroups and the review list describe."""
+        return self.recommended or choose_example(self.models)
+
+
+def choose_example(models: Mapping[str, Performance]) -> str:
+    """The model with the lowest log loss. The baseline ranks nothing, so it comes last."""
+    return min(models, key=lambda name: (name == BASELINE, models[name].log_loss))

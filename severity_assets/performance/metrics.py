@@ -1,158 +1,153 @@
-"""One model's figures: pooled over its out-of-fold predictions, then averaged over repeats."""
+"""One model's figures, overall and by fold."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from severity_assets.features.bundles import Bundles
-from severity_assets.performance.intervals import (
-    Estimate,
-    Floats,
-    auc_interval,
-    average,
-    average_precision_interval,
-    log_loss_interval,
-    n_collisions,
-    share_interval,
+from severity_assets.features.split import Split
+from severity_assets.performance import intervals
+from severity_assets.performance.estimates import (
+    ClassRates,
+    class_rates,
+    estimate_class,
+    estimate_log_loss,
+    mean_counts,
+    mean_defined,
+)
+from severity_assets.performance.figures import (
+    Averages,
+    ClassFigures,
+    ClassScores,
+    ClassSpread,
+    Curves,
+    FoldFigures,
+    FoldSpread,
+    Performance,
+    Scores,
+    Spread,
 )
 from severity_assets.performance.out_of_fold import OutOfFold
-
-Figures = dict[str, Any]
-"""A part of metrics.json. NaN stands for undefined until `strict` makes it null."""
+from severity_assets.performance.rates import measure_reliability
+from severity_assets.performance.result import Figure
 
 CURVE_POINTS = np.linspace(0, 1, 61) ** 2
 """Dense near zero, where a rare class's curves bend."""
-INTERVALS = {
-    "precision": share_interval,
-    "recall": share_interval,
-    "roc_auc": auc_interval,
-    "average_precision": average_precision_interval,
-}
 
 
-def mean_defined(values: Iterable[Any], weights: Any = 1) -> Any:
-    """Along the first axis, leaving out what is undefined, and undefined if all of it is."""
-    array = np.array(list(values), dtype=np.float64)
-    counted = ~np.isnan(array) * weights
-    return ratio((np.nan_to_num(array) * counted).sum(axis=0), counted.sum(axis=0))
+def measure_model(repeats: list[OutOfFold], bundles: Bundles) -> Performance:
+    scores, by_class = _score(repeats)
+    folds = [_measure_fold(repeats, split, bundles.classes) for split in bundles.folds.splits()]
+    return Performance(
+        **dict(scores),
+        log_loss_interval=intervals.log_loss_interval(estimate_log_loss(repeats), bundles),
+        per_class={
+            name: _measure_class(repeats, rank, by_class[rank], bundles)
+            for rank, name in enumerate(bundles.classes)
+        },
+        folds=folds,
+        spread=FoldSpread(
+            accuracy=_spread([fold.accuracy for fold in folds]),
+            log_loss=_spread([fold.log_loss for fold in folds]),
+            per_class={
+                name: _class_spread([fold.per_class[name] for fold in folds])
+                for name in bundles.classes
+            },
+        ),
+        curves={name: _curves(repeats, rank) for rank, name in enumerate(bundles.classes)},
+    )
 
 
-def ratio(numerator: Any, denominator: Any) -> Any:
-    return numerator / np.where(denominator > 0, denominator, np.nan)
+def _measure_fold(repeats: list[OutOfFold], split: Split, classes: list[str]) -> FoldFigures:
+    scores, by_class = _score([repeats[split.repeat].only(split.test)])
+    per_class = dict(zip(classes, by_class, strict=True))
+    return FoldFigures(**dict(scores), repeat=split.repeat, fold=split.fold, per_class=per_class)
 
 
-def mean_counts(counts: list[Floats]) -> Any:
-    """Whole numbers, unless averaging over repeats has made fractions."""
-    mean = np.mean(counts, axis=0)
-    return mean.astype(np.int64) if (mean == mean.round()).all() else mean
-
-
-def estimate_classes(
-    repeats: list[OutOfFold], classes: list[str]
-) -> dict[str, dict[str, Estimate]]:
-    estimates = {}
-    for rank, name in enumerate(classes):
-        figures = [scored.class_figures(rank) for scored in repeats]
-        estimates[name] = {key: average([each[key] for each in figures]) for key in INTERVALS}
-    return estimates
-
-
-def estimate_log_loss(repeats: list[OutOfFold]) -> Estimate:
-    return average([scored.log_loss() for scored in repeats])
-
-
-def measure_model(repeats: list[OutOfFold], bundles: Bundles) -> Figures:
-    figures = _point_figures(repeats, bundles.classes)
-    figures["log_loss_interval"] = log_loss_interval(estimate_log_loss(repeats), bundles)
-    for name, estimates in estimate_classes(repeats, bundles.classes).items():
-        figures["per_class"][name] |= {
-            f"{key}_interval": INTERVALS[key](estimate, bundles)
-            for key, estimate in estimates.items()
-        } | {"collisions": n_collisions(estimates["recall"], bundles)}
-    folds = [
-        {"repeat": split.repeat, "fold": split.fold}
-        | _point_figures([repeats[split.repeat].only(split.test)], bundles.classes)
-        for split in bundles.folds.splits()
-    ]
-    curves = {name: _curves(repeats, rank) for rank, name in enumerate(bundles.classes)}
-    return figures | {"folds": folds, "spread": _spread(folds, bundles.classes), "curves": curves}
-
-
-def _point_figures(repeats: list[OutOfFold], classes: list[str]) -> Figures:
-    confusions = [scored.confusion(scored.predicted) for scored in repeats]
-    confusion = mean_counts(confusions)
+def _score(repeats: list[OutOfFold]) -> tuple[Scores, list[ClassScores]]:
+    """The figures without their intervals, overall and by class."""
+    confusions = [each.confusion(each.predicted) for each in repeats]
+    confusion, rates = mean_counts(confusions), class_rates(confusions)
     support = confusion.sum(axis=1)
-    rates = class_rates(confusions)
-    per_class = {
-        name: {key: values[rank] for key, values in rates.items()}
-        | {
-            "roc_auc": mean_defined(each.rankings[rank].roc_auc().value for each in repeats),
-            "average_precision": mean_defined(
+    scores = Scores(
+        accuracy=float(np.mean([np.trace(each) / each.sum() for each in confusions])),
+        majority_accuracy=support.max() / support.sum(),
+        log_loss=estimate_log_loss(repeats).value,
+        confusion=confusion.tolist(),
+        macro=_average_classes(rates, 1),
+        weighted=_average_classes(rates, support),
+    )
+    by_class = [
+        ClassScores(
+            precision=rates.precision[rank],
+            recall=rates.recall[rank],
+            f1=rates.f1[rank],
+            roc_auc=mean_defined(each.rankings[rank].roc_auc().value for each in repeats),
+            average_precision=mean_defined(
                 each.rankings[rank].average_precision().value for each in repeats
             ),
-            "support": support[rank],
-        }
-        for rank, name in enumerate(classes)
-    }
-    return {
-        "accuracy": np.mean([np.trace(each) / each.sum() for each in confusions]),
-        "majority_accuracy": support.max() / support.sum(),
-        "log_loss": np.mean([scored.log_loss().value for scored in repeats]),
-        "confusion": confusion,
-        "per_class": per_class,
-        "macro": {key: mean_defined(values) for key, values in rates.items()},
-        "weighted": {key: mean_defined(values, support) for key, values in rates.items()},
-    }
+            support=n_rows,
+        )
+        for rank, n_rows in enumerate(support.tolist())
+    ]
+    return scores, by_class
 
 
-def class_rates(confusions: list[Floats]) -> dict[str, Floats]:
-    stacked = np.array(confusions)
-    hits, actual, named = stacked.diagonal(axis1=1, axis2=2), stacked.sum(2), stacked.sum(1)
-    return {
-        "precision": mean_defined(ratio(hits, named)),
-        "recall": mean_defined(ratio(hits, actual)),
-        "f1": mean_defined(ratio(2 * hits, actual + named)),
-    }
+def _average_classes(rates: ClassRates, weights: Any) -> Averages:
+    return Averages(
+        precision=mean_defined(rates.precision, weights),
+        recall=mean_defined(rates.recall, weights),
+        f1=mean_defined(rates.f1, weights),
+    )
 
 
-def _spread(folds: list[Figures], classes: list[str]) -> Figures:
-    def over(values: list[float]) -> Figures:
-        defined = [value for value in values if not np.isnan(value)]
-        return {
-            "min": min(defined, default=np.nan),
-            "max": max(defined, default=np.nan),
-            "sd": np.std(defined, ddof=1) if len(defined) > 1 else np.nan,
-        }
-
-    per_class = {
-        name: {
-            key: over([fold["per_class"][name][key] for fold in folds])
-            for key in (*INTERVALS, "f1")
-        }
-        for name in classes
-    }
-    overall = {key: over([fold[key] for fold in folds]) for key in ("accuracy", "log_loss")}
-    return overall | {"per_class": per_class}
-
-
-def _curves(repeats: list[OutOfFold], rank: int) -> Figures:
-    """Over `points`: false-positive rates for the ROC curve, and recalls for the other."""
-    rankings = [scored.rankings[rank] for scored in repeats]
-    curves = {
-        "points": CURVE_POINTS,
-        "roc": mean_defined(each.true_positive_rates(CURVE_POINTS) for each in rankings),
-        "precision_recall": mean_defined(each.precisions(CURVE_POINTS) for each in rankings),
-    }
-    return {name: values.round(5) for name, values in curves.items()}
+def _measure_class(
+    repeats: list[OutOfFold], rank: int, scores: ClassScores, bundles: Bundles
+) -> ClassFigures:
+    estimates, actual = estimate_class(repeats, rank), bundles.severity == rank
+    return ClassFigures(
+        **dict(scores),
+        precision_interval=intervals.share_interval(estimates.precision, bundles),
+        recall_interval=intervals.share_interval(estimates.recall, bundles),
+        roc_auc_interval=intervals.auc_interval(estimates.roc_auc, bundles),
+        average_precision_interval=intervals.average_precision_interval(
+            estimates.average_precision, bundles
+        ),
+        collisions=intervals.n_collisions(estimates.recall, bundles),
+        brier=mean_defined(
+            each.mean((each.probabilities[:, rank] - actual) ** 2).value for each in repeats
+        ),
+        expected=mean_defined(each.expected(rank) for each in repeats),
+        # Only the first repeat, so that no row counts twice.
+        reliability=measure_reliability(repeats[0], rank, bundles),
+    )
 
 
-def strict(value: Any) -> Any:
-    """Plain JSON values, with None for what is undefined."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [strict(item) for item in value]
-    return None if isinstance(value, float) and not np.isfinite(value) else value
+def _spread(values: list[Figure]) -> Spread:
+    defined = [value for value in values if value is not None]
+    return Spread(
+        min=min(defined, default=None),
+        max=max(defined, default=None),
+        sd=float(np.std(defined, ddof=1)) if len(defined) > 1 else None,
+    )
+
+
+def _class_spread(folds: list[ClassScores]) -> ClassSpread:
+    return ClassSpread(
+        precision=_spread([fold.precision for fold in folds]),
+        recall=_spread([fold.recall for fold in folds]),
+        roc_auc=_spread([fold.roc_auc for fold in folds]),
+        average_precision=_spread([fold.average_precision for fold in folds]),
+        f1=_spread([fold.f1 for fold in folds]),
+    )
+
+
+def _curves(repeats: list[OutOfFold], rank: int) -> Curves:
+    rankings = [each.rankings[rank] for each in repeats]
+    roc = mean_defined(each.true_positive_rates(CURVE_POINTS) for each in rankings)
+    precisions = mean_defined(each.precisions(CURVE_POINTS) for each in rankings)
+    return Curves(
+        points=CURVE_POINTS.round(5).tolist(),
+        roc=roc.round(5).tolist(),
+        precision_recall=precisions.round(5).tolist(),
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from severity_assets.features.bundles import Bundles
-from severity_assets.models.predictions import PROBABILITY_FLOOR, Predictions
+from severity_assets.models.predictions import Predictions, log_losses
 from severity_assets.performance.intervals import Estimate, Floats, mean_of
 from severity_assets.performance.ranking import Ranking
 
@@ -18,7 +18,7 @@ class OutOfFold:
     severity: NDArray[np.int64]
     probabilities: Floats
     weight: Floats
-    """How many tested rows each case stands for: 0 where this repeat does not test it."""
+    """How many tested rows each bundle stands for: 0 where this repeat does not test it."""
 
     @property
     def n_classes(self) -> int:
@@ -29,10 +29,17 @@ class OutOfFold:
         return np.asarray(self.probabilities.argmax(axis=1))
 
     @cached_property
+    def worst(self) -> Ranking:
+        """The worst class against the rest, which orders the review list."""
+        return self._rank(self.n_classes - 1)
+
+    @cached_property
     def rankings(self) -> list[Ranking]:
         """Each class against the rest."""
-        columns = enumerate(self.probabilities.T)
-        return [Ranking(score, self.severity == rank, self.weight) for rank, score in columns]
+        return [*map(self._rank, range(self.n_classes - 1)), self.worst]
+
+    def _rank(self, rank: int) -> Ranking:
+        return Ranking(self.probabilities[:, rank], self.severity == rank, self.weight)
 
     def only(self, rows: NDArray[np.bool_]) -> "OutOfFold":
         return OutOfFold(self.severity[rows], self.probabilities[rows], self.weight[rows])
@@ -45,26 +52,24 @@ class OutOfFold:
     def mean(self, values: NDArray[Any]) -> Estimate:
         return mean_of(values, self.weight > 0, self.weight)
 
-    def log_loss(self) -> Estimate:
-        given = self.probabilities[np.arange(len(self.severity)), self.severity]
-        return self.mean(-np.log(given.clip(min=PROBABILITY_FLOOR)))
+    def expected(self, rank: int) -> float:
+        """How many tested rows of the class the probabilities add up to."""
+        return float((self.weight * self.probabilities[:, rank]).sum())
 
-    def class_figures(self, rank: int) -> dict[str, Estimate]:
-        actual, named = self.severity == rank, self.predicted == rank
-        return {
-            "precision": mean_of(actual, named, self.weight),
-            "recall": mean_of(named, actual, self.weight),
-            "roc_auc": self.rankings[rank].roc_auc(),
-            "average_precision": self.rankings[rank].average_precision(),
-        }
+    def log_loss(self) -> Estimate:
+        return self.mean(log_losses(self.probabilities, self.severity))
 
 
 def split_repeats(bundles: Bundles, predictions: Predictions) -> list[OutOfFold]:
     return [
-        OutOfFold(
-            bundles.severity,
-            np.nan_to_num(each),
-            np.where(np.isnan(each[:, 0]), 0.0, bundles.n_rows),
-        )
-        for each in predictions.probabilities
+        read_repeat(bundles.severity, each, bundles.n_rows) for each in predictions.probabilities
     ]
+
+
+def read_repeat(
+    severity: NDArray[np.int64], probabilities: Floats, n_rows: NDArray[np.int64]
+) -> OutOfFold:
+    """From probabilities that are NaN where the repeat does not test the bundle."""
+    is_untested = np.isnan(probabilities[:, 0])
+    filled = np.nan_to_num(probabilities) if is_untested.any() else probabilities
+    return OutOfFold(severity, filled, np.where(is_untested, 0.0, n_rows))

@@ -1,7 +1,6 @@
 """How each predictor is distributed, and which distributions differ enough to matter."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -11,9 +10,8 @@ from numpy.typing import NDArray
 
 from severity_assets.features.impute import MISSING_NUMBER
 from severity_assets.features.vocabulary import MISSING, POOLED
+from severity_assets.performance.shifts import Distribution, Profile, Shift
 
-Profile = dict[str, dict[str, Any]]
-"""By predictor: `counts` by level, and for a number the `edges` of its bands."""
 Rules = tuple[tuple[float, float], ...]
 
 BAND_QUANTILES = (0.02, 0.2, 0.4, 0.6, 0.8, 0.95, 0.99)
@@ -25,22 +23,15 @@ LARGE_SHIFTS = ((0.15, 1.0), (0.08, 3.0), (0.03, 10.0))
 """A share has moved far if it has moved by one of these differences and its ratio together."""
 
 
-@dataclass(frozen=True)
-class Shift:
-    column: str
-    level: str
-    before: float
-    after: float
-
-
 def choose_edges(column: pd.Series, n_rows: NDArray[Any]) -> list[float] | None:
     """The upper ends of a number's bands. None for a category."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return None
-    known = column.to_numpy() != MISSING_NUMBER
+    position, values = pd.factorize(column.to_numpy())
+    known = values != MISSING_NUMBER
     if not known.any():
         return []
-    values, weights = column.to_numpy()[known], n_rows[known]
+    values, weights = values[known], np.bincount(position, n_rows)[known]
     edges = np.quantile(values, BAND_QUANTILES, weights=weights, method="inverted_cdf")
     if values.min() >= 0 and edges[-1] <= MAX_COUNT_LISTED and (values % 1 == 0).all():
         return [float(count) for count in range(int(edges[-1]) + 1)]
@@ -73,13 +64,13 @@ def profile_predictors(
     """Of imputed predictors. With `like`, numbers fall into its bands, so that the two compare."""
     profile = {}
     for name, column in predictors.items():
-        edges, earlier = choose_edges(column, n_rows), (like or {}).get(name, {}).get("edges")
-        if edges is not None and earlier is not None:
-            edges = earlier
+        edges, earlier = choose_edges(column, n_rows), (like or {}).get(name)
+        if edges is not None and earlier and earlier.edges is not None:
+            edges = earlier.edges
         levels = band_levels(column, edges, n_rows, MAX_LEVELS_KEPT)
         counts = np.bincount(levels.codes, n_rows, len(levels.categories))
         named = {level: int(n) for level, n in zip(levels.categories, counts, strict=True) if n}
-        profile[name] = {"edges": edges, "counts": named}
+        profile[name] = Distribution(edges=edges, counts=named)
     return profile
 
 
@@ -88,8 +79,20 @@ def find_shifts(before: Profile, after: Profile) -> list[Shift]:
         shift
         for name in after
         if name in before
-        for shift in shifted_levels(name, before[name]["counts"], after[name]["counts"])
+        for shift in shifted_levels(name, before[name].counts, after[name].counts)
     ]
+
+
+def find_largest_shift(before: Profile, after: Profile) -> Shift | None:
+    """The share that moved by the most points, whether or not chance explains it."""
+    shifts = (
+        shift
+        for name in after
+        if name in before
+        for shift in _compare_shares(name, before[name].counts, after[name].counts)
+        if shift.size > 0
+    )
+    return max(shifts, key=lambda shift: shift.size, default=None)
 
 
 def is_large(old: float, new: float, rules: Rules = LARGE_SHIFTS) -> bool:
@@ -103,12 +106,27 @@ def shifted_levels(
     """The levels whose share has moved far, and further than chance explains."""
     n_before, n_after = sum(before.values()), sum(after.values())
     shifts = []
-    for level in {**before, **after} if n_before and n_after else ():
-        old, new = before.get(level, 0) / n_before, after.get(level, 0) / n_after
-        pooled = (old * n_before + new * n_after) / (n_before + n_after)
+    for shift in _compare_shares(column, before, after):
+        pooled = (shift.before * n_before + shift.after * n_after) / (n_before + n_after)
         error = np.sqrt(max(pooled * (1 - pooled), 0) * (1 / n_before + 1 / n_after))
         # The normal approximation needs a handful of rows on the larger side.
-        is_sure = abs(new - old) > MIN_STANDARD_ERRORS * error and max(old, new) * n_after >= 10
-        if is_sure and is_large(old, new, rules):
-            shifts.append(Shift(column, level, old, new))
+        has_rows = max(shift.before, shift.after) * n_after >= 10
+        is_sure = has_rows and shift.size > MIN_STANDARD_ERRORS * error
+        if is_sure and is_large(shift.before, shift.after, rules):
+            shifts.append(shift)
     return shifts
+
+
+def _compare_shares(column: str, before: Mapping[str, int], after: Mapping[str, int]) -> list[Shift]:
+    n_before, n_after = sum(before.values()), sum(after.values())
+    if not (n_before and n_after):
+        return []
+    return [
+        Shift(
+            column=column,
+            level=level,
+            before=before.get(level, 0) / n_before,
+            after=after.get(level, 0) / n_after,
+        )
+        for level in {**before, **after}
+    ]

@@ -43,10 +43,14 @@ class Ranking:
         own = (precision - value) / self.n_positive
         return self._estimate(value, own + gain, -loss, self.is_positive)
 
-    def share_found(self, n_reviewed: float, wanted: NDArray[np.bool_]) -> Estimate:
-        """Of the rows `wanted`, in the top `n_reviewed`. A tie at the cut is split pro rata."""
-        reviewed = ((n_reviewed - self.flagged + self.rows) / self.rows.clip(min=1)).clip(0, 1)
-        return mean_of(reviewed[self.step], wanted, self.weight)
+    def reviewed(self, review_share: float) -> Floats:
+        """How much of each bundle is in the top share. A tie at the cut is split pro rata."""
+        room = review_share * self.n_rows - self.flagged + self.rows
+        return np.asarray((room / self.rows.clip(min=1)).clip(0, 1)[self.step])
+
+    def share_found(self, review_share: float, wanted: NDArray[np.bool_]) -> Estimate:
+        """The share of the rows `wanted` that is in the top `review_share` of all rows."""
+        return mean_of(self.reviewed(review_share), wanted, self.weight)
 
     def n_found(self, n_reviewed: ArrayLike) -> Floats:
         return _along(n_reviewed, self.flagged, self.found)

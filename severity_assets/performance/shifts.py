@@ -25,6 +25,10 @@ class Shift(Result):
     before: float
     after: float
 
+    @property
+    def size(self) -> float:
+        return abs(self.after - self.before)
+
 
 class Drift(Result):
     """The recent rows, from `start` to `end`, against the same season of earlier years."""
