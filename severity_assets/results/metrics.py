@@ -55,6 +55,8 @@ class DataSummary(Result):
     """Rows by year and class."""
     tested_years: list[int]
     profile: Profile
+    uses_place: bool = False
+    """Place is a predictor. It is then among the `labels`, but not among the `predictors`."""
     ksi_classes: list[str] = Field(default=[])
     """Empty where the description does not tell, or where the worst class is the only one."""
     restriction: str | None = None
