@@ -11,9 +11,9 @@ from severity_assets.performance.costs import Costs, cost_matrix, decide
 from severity_assets.performance.estimates import class_rates, mean_counts, mean_defined
 from severity_assets.performance.figures import Decisions, Gains, Review, RuleFigures, Threshold
 from severity_assets.performance.intervals import Bundled, Estimate, Floats, average, share_interval
-from severity_assets.statistics import ratio
 from severity_assets.performance.out_of_fold import OutOfFold
 from severity_assets.performance.ranking import Ranking
+from severity_assets.statistics import ratio
 
 REVIEW_SHARES = (0.01, 0.05, 0.1)
 TARGET_RECALLS = (0.25, 0.5, 0.75, 0.9)

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from severity_assets.performance.decisions import share_found
 from severity_assets.performance.estimates import estimate_log_loss, estimate_worst_auc
 from severity_assets.performance.figures import Difference
-from severity_assets.performance.intervals import Estimate, Floats, Sample, difference, mean_of
-from severity_assets.performance.out_of_fold import OutOfFold, read_repeat
+from severity_assets.performance.intervals import Estimate, Floats, Sample, difference
+from severity_assets.performance.out_of_fold import read_repeat
 from severity_assets.performance.result import Figure, Result
 
 

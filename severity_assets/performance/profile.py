@@ -117,7 +117,9 @@ def shifted_levels(
     return shifts
 
 
-def _compare_shares(column: str, before: Mapping[str, int], after: Mapping[str, int]) -> list[Shift]:
+def _compare_shares(
+    column: str, before: Mapping[str, int], after: Mapping[str, int]
+) -> list[Shift]:
     n_before, n_after = sum(before.values()), sum(after.values())
     if not (n_before and n_after):
         return []

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from severity_assets.features.training import PLACE
-from severity_assets.findings.review_results import top_rows
 from severity_assets.performance.drift import measure_drift
 from severity_assets.performance.profile import profile_predictors
 from severity_assets.results.changes import find_changes, list_trend
 from severity_assets.results.metrics import DataSummary, Earlier, Metrics
 from severity_assets.results.recorded import record_settings
-from severity_assets.results.study import Study
+from severity_assets.results.study import Study, target_classes  # noqa: F401
 
 
-def build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metrics:
+def _build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metrics:
     """`earlier` ends with the evaluation run last. The report adds the verdict and the notice."""
     data, window_days = _summarise_data(study), study.settings.drift.window_days
     return Metrics(
@@ -27,8 +26,7 @@ def build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metric
         settings=record_settings(study.settings),
         versions=study.versions,
         risk_factors=study.risk_factors,
-        review_list=top_rows(study.review_list, data.classes[-1]),
-        sites=study.sites.summary,
+        sites=study.sites and study.sites.summary,
     )
 
 
@@ -75,3 +73,18 @@ def _summarise_data(study: Study) -> DataSummary:
         n_without_details=int(cleaned.without_details.sum()),
         n_unplaced=account.n_unplaced,
     )
+
+
+# Transitional, until history/ and defs/ take the typed document.
+def build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metrics:
+    if study.risk_factors is not None:
+        return _build_metrics(study, name, earlier)
+    from severity_assets.report.verdict import SYNTHETIC_NOTICE, write_verdict
+
+    old = _build_metrics(study, name, []).model_dump(mode="json")
+    notice = SYNTHETIC_NOTICE if old["data"]["synthetic"] else None
+    return old | {"verdict": write_verdict(old), "notice": notice}
+
+
+def recorded_settings(settings):
+    return record_settings(settings).model_dump(mode="json")

@@ -33,8 +33,14 @@ class Study:
     bundles: Bundles
     bundle_of_row: NDArray[np.int64]
     predictions: dict[str, Predictions]
-    risk_factors: RiskFactors
-    sites: SiteRanking
+    risk_factors: RiskFactors = None  # Transitional default.
+    sites: SiteRanking = None  # Transitional default.
+
+    @property
+    def series(self):  # Transitional.
+        from severity_assets.history.evaluations import Lineage as Old
+
+        return Old(**dict(self.lineage))
 
     @property
     def lineage(self) -> Lineage:
@@ -46,7 +52,9 @@ class Study:
         classes, least = self.description.classes, self.description.ksi_from
         if least is None or self.settings.target != "severity":
             return ()
-        ksi = tuple(name for name in classes[classes.index(least) :] if name in self.bundles.classes)
+        ksi = tuple(
+            name for name in classes[classes.index(least) :] if name in self.bundles.classes
+        )
         return ksi if len(ksi) > 1 else ()
 
     @cached_property
