@@ -12,8 +12,13 @@ from severity_assets.collisions.tables import UNKNOWN
 
 
 def read_keys(file: DescribedFile) -> pd.Series:
-    """Each row's key as text. It is missing where any of its columns is blank or absent."""
-    parts = [_read_references(file, name) for name in file.description.key]
+    """Each row's key, as a text to compare."""
+    return read_references(file, file.description.key)
+
+
+def read_references(file: DescribedFile, names: Sequence[str]) -> pd.Series:
+    """A text that is equal in rows that agree in these columns, and missing if any is blank."""
+    parts = [_read_reference(file, name) for name in names]
     return _join(parts) if parts else _blank(file.n_rows)
 
 
@@ -25,7 +30,7 @@ def read_groups(file: DescribedFile, label: str) -> pd.Series:
     for name in group.columns:
         if not file.has(name):
             raise file.lacks(name, "the rows of one collision")
-    parts = [_read_references(file, name) for name in group.columns]
+    parts = [_read_reference(file, name) for name in group.columns]
     is_filled = np.any([part.notna() for part in parts], axis=0)
     references = _join([part.fillna("") for part in parts])
     if group.neighbours:
@@ -43,7 +48,7 @@ def number_groups(references: pd.Series) -> np.ndarray:
     return groups
 
 
-def _read_references(file: DescribedFile, name: str) -> pd.Series:
+def _read_reference(file: DescribedFile, name: str) -> pd.Series:
     parts = []
     for column in file.columns(name, missing=[UNKNOWN]):
         # A spreadsheet drops a reference's leading zeros, and may mark its thousands.

@@ -16,9 +16,7 @@ _SPACE_BETWEEN_THOUSANDS = r"[ '](\d{3})"
 
 def parse_numbers(column: Column, decimal_mark: str | None, *, counts: bool) -> np.ndarray:
     """The number that each of the column's values stands for."""
-    texts = pc.replace_substring(pc.utf8_normalize(column.values, "NFKC"), "\u2212", "-")
-    texts = pc.replace_substring_regex(texts, _SPACE_BETWEEN_THOUSANDS, r"\1")
-    point, comma = _parse(texts, "."), _parse(texts, ",")
+    point, comma = read_both_ways(column.values)
     only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)
     if only_point.any() != only_comma.any():
         decimal_mark = "." if only_point.any() else ","
@@ -29,7 +27,7 @@ def parse_numbers(column: Column, decimal_mark: str | None, *, counts: bool) -> 
         numbers[in_doubt] = comma[in_doubt]
     elif decimal_mark is None:
         # Without any sign of decimal commas, 1.234 has a decimal point, but 1,234 stays open.
-        in_doubt &= to_numpy(pc.match_substring(texts, ","))
+        in_doubt &= to_numpy(pc.match_substring_regex(column.values, "[,\uff0c]"))
         if in_doubt.any():
             raise column.error(
                 int(in_doubt.argmax()),
@@ -47,6 +45,13 @@ def parse_numbers(column: Column, decimal_mark: str | None, *, counts: bool) -> 
             "add it to the predictor's `missing` in the dataset description.",
         )
     return numbers + 0.0  # Turns -0.0 into 0.0.
+
+
+def read_both_ways(values: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's number with a decimal point and with a decimal comma, or NaN if it has none."""
+    texts = pc.replace_substring(pc.utf8_normalize(values, "NFKC"), "\u2212", "-")
+    texts = pc.replace_substring_regex(texts, _SPACE_BETWEEN_THOUSANDS, r"\1")
+    return _parse(texts, "."), _parse(texts, ",")
 
 
 def may_mark_thousands(column: Column) -> bool:

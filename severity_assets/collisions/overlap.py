@@ -1,4 +1,4 @@
-"""Finds second copies of a file, and stops on files that overlap where no key can merge them."""
+"""Finds second copies of a file, and stops on rows that overlap where no key can merge them."""
 
 import contextlib
 import functools
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.dates import read_minutes
+from severity_assets.collisions.doubles import check_not_doubled
 from severity_assets.collisions.export import Export
 from severity_assets.collisions.predictors import read_predictor, select_predictors
 from severity_assets.collisions.tables import NO, UNKNOWN
@@ -22,40 +23,60 @@ _STANDARD_DEVIATIONS = 5
 _LEAST_DATED_SHARE = 0.02
 _TIMES_A_WEEK_APART = 5
 _WEEK = pd.Timedelta(days=7)
+_BLANKS = pd.util.hash_array(np.array([fold_text(NO), fold_text(UNKNOWN)], object))
 
 
 def find_copies(exports: Sequence[Export]) -> set[int]:
-    """The positions of the files whose rows are those of an earlier one, in whatever format."""
+    """The positions of the files whose rows are those of an earlier one, in whatever format.
+
+    Any other rows that stand twice without a key, in one file or in two, stop the run.
+    """
     hashes = [export.sha256 for export in exports]
     copies = {index for index, sha256 in enumerate(hashes) if sha256 in hashes[:index]}
     traits = functools.cache(lambda index: _traits(exports[index]))
-    n_keys = [export.rows["key"].count() for export in exports]
+    is_keyed = [export.rows["key"].notna().to_numpy() for export in exports]
     starts = [export.rows["date"].min() for export in exports]
     ends = [export.rows["date"].max() for export in exports]
+
+    def check(one: int, rows: np.ndarray, other: int, other_rows: np.ndarray) -> None:
+        if rows.any() and other_rows.any():
+            _check_apart(exports[one], traits(one)[rows], exports[other], traits(other)[other_rows])
+
     for one, other in combinations(range(len(exports)), 2):
-        both_keyed = n_keys[one] and n_keys[other]
-        if (
-            {one, other} & copies
-            or ends[one] < starts[other]
-            or ends[other] < starts[one]
-            or (
-                both_keyed and any(n_keys[each] == len(exports[each].rows) for each in (one, other))
-            )
-        ):
+        are_apart = ends[one] < starts[other] or ends[other] < starts[one]
+        if {one, other} & copies or are_apart or (is_keyed[one].all() and is_keyed[other].all()):
             continue
-        tables = [traits(one), traits(other)]
-        if list(tables[0]) == list(tables[1]) and _have_equal_rows(*tables):
+        if _have_equal_rows(traits(one), traits(other)):
             copies.add(other)
             continue
-        shared = [name for name in tables[0] if name in tables[1]]
-        if both_keyed:
-            tables = [table[table["key"].isna()] for table in tables]
-        if "date" in shared:
-            period = max(starts[one], starts[other]), min(ends[one], ends[other])
-            tables = [table[table["date"].between(*period)] for table in tables]
-        if n_matches := _evident_matches(*sorted((table[shared] for table in tables), key=len)):
-            raise _overlap_error(exports[one], exports[other], n_matches, dated="date" in shared)
+        check(one, ~is_keyed[one], other, ~is_keyed[other])
+        check(one, ~is_keyed[one], other, is_keyed[other])
+        check(one, is_keyed[one], other, ~is_keyed[other])
+    for index, export in enumerate(exports):
+        if index not in copies:
+            check(index, ~is_keyed[index], index, is_keyed[index])
+            check_not_doubled(export)
     return copies
+
+
+def _check_apart(first: Export, one: pd.DataFrame, second: Export, other: pd.DataFrame) -> None:
+    """`one` and `other` are the traits of some rows of `first` and of `second`."""
+    shared = [
+        name
+        for name in one.columns.intersection(other.columns).drop("key", errors="ignore")
+        if _is_recorded(one[name]) and _is_recorded(other[name])
+    ]
+    if "date" in shared:
+        start = max(one["date"].min(), other["date"].min())
+        end = min(one["date"].max(), other["date"].max())
+        one, other = (table[table["date"].between(start, end)] for table in (one, other))
+    if shared and (n_matches := _evident_matches(*sorted((one[shared], other[shared]), key=len))):
+        raise _overlap_error(first, second, n_matches, dated="date" in shared)
+
+
+def _is_recorded(values: pd.Series) -> bool:
+    """One part of a merged file may have lacked a column, which is then blank throughout it."""
+    return bool(values.notna().any() and not values.isin(_BLANKS).all())
 
 
 def _traits(export: Export) -> pd.DataFrame:
@@ -90,7 +111,7 @@ def _signatures(table: pd.DataFrame) -> pd.Series:
 
 
 def _have_equal_rows(one: pd.DataFrame, other: pd.DataFrame) -> bool:
-    if len(one) != len(other) or one.empty:
+    if list(one) != list(other) or len(one) != len(other) or one.empty:
         return False
     return bool(np.array_equal(np.sort(_signatures(one)), np.sort(_signatures(other))))
 
@@ -119,10 +140,16 @@ def _evident_matches(fewer: pd.DataFrame, more: pd.DataFrame) -> int:
 
 def _overlap_error(first: Export, second: Export, n_matches: int, *, dated: bool) -> SeverityError:
     key = " and ".join(first.file.description.key)
+    same = f"the same {'date, ' if dated else ''}severity and circumstances"
+    if first is second:
+        return SeverityError(
+            f"{first.file.name} overlaps itself: {n_matches:,} rows have {same} as another, and of "
+            f"each pair only one has its {key}. With no key to merge them by, they would count "
+            f"twice. Remove the rows that come again without {key}, or export them with it."
+        )
     remedy = f"export both with {key}" if key else "give a `key` in the dataset description"
     return SeverityError(
-        f"{first.file.name} and {second.file.name} overlap: {n_matches:,} rows of one have the "
-        f"same {'date, ' if dated else ''}severity and circumstances as a row of the other. With "
-        "no key to merge them by, they would count twice. "
+        f"{first.file.name} and {second.file.name} overlap: {n_matches:,} rows of one have {same} "
+        "as a row of the other. With no key to merge them by, they would count twice. "
         f"Keep only one of the files, or {remedy}."
     )

@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
+from severity_assets.collisions.codings import UNREAD, check_coding
 from severity_assets.collisions.columns import Column, DescribedFile
 from severity_assets.datasets.description import UNKNOWN_CLASS, Description, Spellings
 from severity_assets.sources import limits
 from severity_assets.sources.text import fold_text, index_spellings
-
-_UNREAD = -1
 
 
 def class_names(description: Description) -> tuple[str, ...]:
@@ -25,12 +23,12 @@ def read_severity(file: DescribedFile) -> np.ndarray:
         raise file.lacks(severity.column, "the severity")
     codings = _codings(file.description)
     meaningful = [value for coding in codings.values() for value in coding]
-    classes = np.full(file.n_rows, _UNREAD)
+    classes = np.full(file.n_rows, UNREAD)
     # Analysts' merged files hold one coding under one header and another under its alias.
     for name in (severity.text_column, severity.column):
         for column in file.columns(name, meaningful=meaningful):
             classes[column.rows] = _read_column(file, column, codings, classes[column.rows])
-    return np.where(classes == _UNREAD, len(file.description.classes), classes)
+    return np.where(classes == UNREAD, len(file.description.classes), classes)
 
 
 def _codings(description: Description) -> dict[str, dict[str, int]]:
@@ -54,9 +52,9 @@ def _read_column(
     values = [fold_text(value) for value in column.values[: limits.MAX_LEVELS].to_pylist()]
     # One row per coding and one column per value.
     meanings = np.array(
-        [[each.get(value, _UNREAD) for value in values] for each in codings.values()]
+        [[each.get(value, UNREAD) for value in values] for each in codings.values()]
     )
-    known = meanings != _UNREAD
+    known = meanings != UNREAD
     if not known.any(axis=0).all():
         raise column.error(
             int(known.any(axis=0).argmin()),
@@ -66,7 +64,7 @@ def _read_column(
     if len(values) < len(column.values):
         limits.check_limit(file.name, len(column.values), limits.MAX_LEVELS, "severity values")
 
-    has_text = stated != _UNREAD
+    has_text = stated != UNREAD
     agrees = meanings[:, column.codes[has_text]] == stated[has_text]
     if n_overridden := int((~agrees.any(axis=0)).sum()):
         file.notes.append(
@@ -91,43 +89,8 @@ def _read_column(
         bare = replace(column, rows=column.rows[~has_text], codes=needed)
         meaning = meanings[_choose_coding(file, bare, index, meanings, fits_codes, fits_text, rule)]
         if not rule:
-            is_inferred = in_doubt[column.codes] & ~has_text
-            _check_counts(file, column, meanings, meaning, is_inferred)
+            check_coding(file, column, meanings, meaning, in_doubt[column.codes] & ~has_text)
     return np.where(has_text, stated, meaning[column.codes])
-
-
-def _check_counts(
-    file: DescribedFile,
-    column: Column,
-    meanings: np.ndarray,
-    chosen: np.ndarray,
-    is_inferred: np.ndarray,
-) -> None:
-    """Rows joined on from a later export may hold no code that shows their other coding."""
-    classes, counts = file.description.classes, file.description.severity.counts
-    ranks = sorted(map(classes.index, counts))
-    if not counts or not all(map(file.has, counts.values())):
-        return
-    among = np.flatnonzero(np.isin(chosen, ranks)[column.codes])
-    rows, codes = column.rows[among], column.codes[among]
-    counted = np.full(len(rows), _UNREAD)
-    for rank in ranks:
-        texts = file.texts(counts[classes[rank]]).iloc[rows].str.replace(",", ".")
-        n = pd.to_numeric(texts, errors="coerce").to_numpy(float)
-        counted = np.where(n > 0, rank, np.where(n == 0, counted, _UNREAD))
-    agrees, is_inferred = counted == chosen[codes], is_inferred[among]
-    are_reliable = 2 * agrees[~is_inferred].sum() > (~is_inferred).sum()
-    wrong = is_inferred & ~agrees & (meanings[:, codes] == counted).any(axis=0)
-    if are_reliable and wrong.any():
-        first = wrong.argmax()
-        read, shown = classes[chosen[codes[first]]], classes[counted[first]]
-        raise replace(column, rows=rows[wrong], codes=codes[wrong]).error(
-            int(codes[first]),
-            f"is ambiguous: the file's other codes make it {read.replace('_', ' ')}, but "
-            f"{' and '.join(counts.values())} make it {shown.replace('_', ' ')}. If the file "
-            "mixes codings, keep each coding's rows in a file of their own. If not, mend the row, "
-            "or set the coding under [[files]] in the dataset description.",
-        )
 
 
 def _choose_coding(
@@ -153,7 +116,7 @@ def _choose_coding(
     options = " and ".join(
         f"{names[meaning].replace('_', ' ')} in the coding {coding!r}"
         for coding, meaning in zip(codings, meanings[:, index], strict=True)
-        if meaning != _UNREAD
+        if meaning != UNREAD
     )
     add_text = f"Fill a {severity.text_column} column, or " if severity.text_column else "Please "
     if not (fits_codes & fits_text).any():
@@ -168,6 +131,6 @@ def _choose_coding(
             f"nothing here tells which. {add_text}set the coding in the dataset description: "
             f'[[files]] with name = "{file.name}" and coding = '
             + " or ".join(f'"{coding}"' for coding in codings)
-            + " (see docs/your-own-data.md)."
+            + " (see docs/files.md)."
         )
     raise column.error(index, f"is ambiguous: it means {options}, and {cause}")

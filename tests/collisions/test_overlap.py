@@ -150,3 +150,44 @@ def test_mistyped_year_does_not_make_an_old_export_the_newest(tmp_path):
     write(tmp_path, f"{header}{january}40,4,2020-01-31,1\n41,1,2020-02-01,1\n", "new.csv")
     counts = clean(tmp_path).outcomes["severity"].value_counts().to_dict()
     assert counts == {"property_damage": 32, "fatal": 1}
+
+
+@pytest.mark.parametrize("columns", [[], ["INCDATE"]])
+def test_keyed_rows_that_come_again_without_their_key_stop_the_run(year, columns):
+    keyless = year.drop(columns=columns).assign(SDOT_COLCODE=1, PEDCOUNT=np.arange(len(year)) % 97)
+    keyed = keyless.assign(INCKEY=range(len(year)))
+    with pytest.raises(SeverityError, match=r"0\.csv overlaps itself: 900 rows .* without INCKEY"):
+        join(pd.concat([keyed, keyless[:900]], ignore_index=True))
+    with pytest.raises(SeverityError, match="csv overlap: 900 rows"):
+        join(keyed, pd.concat([keyed[:9], keyless[9:909]], ignore_index=True))
+    some_blank = keyed.assign(INCKEY=keyed["INCKEY"].mask(keyed.index % 3 == 0))
+    assert len(join(some_blank).outcomes) == len(year)
+
+
+def test_placeholder_key_never_merges_collisions_without_dates(year):
+    table = year[:300].drop(columns="INCDATE").assign(INCKEY=[0] * 80 + list(range(1, 221)))
+    with pytest.raises(SeverityError, match="INCKEY 0 stands on 80 rows that differ"):
+        join(table)
+    assert len(join(table.replace({"INCKEY": {0: None}})).outcomes) == 300
+
+
+def test_key_that_restarts_in_files_without_dates_is_refused(year):
+    table = year.drop(columns="INCDATE")
+    with pytest.raises(SeverityError, match="no more alike than any two"):
+        join(table[:99].assign(INCKEY=range(99)), table[99:199].assign(INCKEY=range(100)))
+
+
+def test_two_plainly_different_collisions_under_one_key_are_both_kept():
+    header = "INCKEY,SEVERITYCODE,WEATHER,LIGHTCOND,VEHCOUNT,PERSONCOUNT\n"
+    two_collisions = "1,1,Raining,Dusk,2,2\n1,4,Overcast,Dawn,1,3\n"
+    one_that_was_completed = "2,0,,Unknown,0,0\n2,2,Snowing,Daylight,3,4\n"
+    cleaned = join(header + two_collisions * 2 + one_that_was_completed)
+    assert cleaned.outcomes["severity"].tolist() == ["property_damage", "fatal", "injury"]
+    assert any("1 of the keys stand on two rows" in note for note in cleaned.account.notes)
+
+
+def test_a_stack_of_exports_with_many_amendments_is_no_placeholder():
+    rows = [
+        f"{key},{key},2020-01-01,{week if key == 1 else 1}" for week in range(9) for key in (1, 2)
+    ]
+    assert join(KEYED + "\n".join(rows)).predictors["VEHCOUNT"].tolist() == [8, 1]

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from severity_assets.errors import SeverityError
@@ -58,17 +59,47 @@ COUNTED = "SEVERITYCODE,SERIOUSINJURIES,FATALITIES"
 
 
 @pytest.mark.parametrize(
-    "rows", [["2b,1,0", "3,1,1", "3,2,0"], ["4,0,1", "3,1,0", "3,1,1"]], ids=["old", "new"]
+    ("header", "rows", "evidence"),
+    [
+        (COUNTED, ["2b,1,0", "3,1,1", "3,2,0"], "fatal, but FATALITIES is 0"),
+        (COUNTED, ["2b,1,0", "3,1,1", "3,0,0"], "fatal, but FATALITIES is 0"),
+        (f"{CODE},FATALITIES", ["2b,0", "3,1", "3,0"], "fatal, but FATALITIES is 0"),
+        (COUNTED, ["4,0,1", "3,1,0", "3,1,1"], "serious injury, but FATALITIES is 1"),
+        (f"{CODE},SERIOUSINJURIES", ["4,0", "3,1", "3,0"], "injury, but SERIOUSINJURIES is 0"),
+    ],
 )
-def test_casualty_counts_expose_rows_of_another_coding(tmp_path, rows):
-    with pytest.raises(SeverityError, match=r"'3' in row 3 .* FATALITIES make it .*mixes codings"):
-        classes(tmp_path, COUNTED, rows)
-    assert sorted(classes(tmp_path, COUNTED, rows[:2])) == ["fatal", "serious_injury"]
+def test_any_one_casualty_count_exposes_rows_of_another_coding(tmp_path, header, rows, evidence):
+    with pytest.raises(SeverityError, match=f"'3' in row 3 .*{evidence}.*mixes codings"):
+        classes(tmp_path, header, rows)
+    assert sorted(classes(tmp_path, header, rows[:2])) == ["fatal", "serious_injury"]
 
 
-@pytest.mark.parametrize("rows", [["2b,0,0", "3,1,0"], ["2b,1,0", "3,1,"], ["2b,1,0", "3,0,0"]])
-def test_unreliable_or_silent_counts_contradict_nothing(tmp_path, rows):
-    assert classes(tmp_path, COUNTED, rows) == ["serious_injury", "fatal"]
+def test_blank_or_harmless_counts_contradict_nothing(tmp_path):
+    assert classes(tmp_path, COUNTED, ["2b,1,0", "3,1,"]) == ["serious_injury", "fatal"]
+    assert classes(tmp_path, COUNTED, ["4,0,1", "3,0,0"]) == ["fatal", "serious_injury"]
+
+
+OLD_EXPORT = [*["2b"] * 9, "3", "1"] * 3
+
+
+def by_day(codes):
+    days = pd.date_range("2020-01-01", periods=len(codes))
+    return [f"{code},{day:%Y-%m-%d}" for code, day in zip(codes, days, strict=True)]
+
+
+def test_a_run_of_dates_with_many_3s_and_no_2b_stops_the_run(tmp_path):
+    header, rows = f"{CODE},INCDATE", by_day([*OLD_EXPORT, *["3"] * 12])
+    with pytest.raises(SeverityError, match=r"2020-02-01 to 2020-02-14 .* 13 times with no '2b'"):
+        classes(tmp_path, header, sorted(rows))
+    assert classes(tmp_path, header, sorted(rows[:-9])).count("fatal") == 6
+    assert classes(tmp_path, header, by_day(["4", *["3"] * 40])).count("serious_injury") == 40
+
+
+def test_without_dates_a_run_of_rows_stops_it_unless_they_are_sorted(tmp_path):
+    rows = [*OLD_EXPORT, *["3", "1", "2"] * 12]
+    with pytest.raises(SeverityError, match="13 times with no '2b'"):
+        classes(tmp_path, CODE, rows)
+    assert classes(tmp_path, CODE, sorted(rows)).count("fatal") == 15
 
 
 def test_one_files_coding_says_nothing_about_another(tmp_path):
