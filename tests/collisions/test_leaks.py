@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from severity_assets.collisions.leaks import Leak, find_leaks
+from severity_assets.collisions.leak_levels import Leak
+from severity_assets.collisions.leaks import find_leaks
 from severity_assets.collisions.tables import NO, UNKNOWN, YES
 
 CLASSES = ["damage", "injury", "serious", "fatal"]
@@ -16,13 +17,17 @@ def draw_levels(rng, n_rows):
     return rng.choice(4, n_rows, p=[0.68, 0.295, 0.02, 0.005])
 
 
-def audit(levels, **columns):
+def audit(levels, groups=None, **columns):
     """Text is a category, and anything else a number."""
     table = pd.DataFrame(columns)
     kinds = {name: "category" if table[name].dtype == "str" else "number" for name in table}
     types = {name: "category" if kind == "category" else float for name, kind in kinds.items()}
     severity = pd.Series(pd.Categorical.from_codes(levels, CLASSES, ordered=True))
-    return find_leaks(table.astype(types), kinds, severity)
+    return find_leaks(table.astype(types), kinds, severity, groups)
+
+
+def blamed(leaks):
+    return {name for leak in leaks for name in (leak.column, *leak.partners)}
 
 
 def test_the_evidence_counts_the_rows():
@@ -83,7 +88,7 @@ def test_a_reference_shared_by_the_rows_of_a_collision_is_no_leak():
     assert audit(draw_levels(rng, 3000)[collision], reference=collision.astype(str)) == []
 
 
-@pytest.mark.parametrize("class_sizes", [[900, 0, 0, 3], [6, 6, 0, 0], [50, 0, 0, 0], [0] * 4])
+@pytest.mark.parametrize("class_sizes", [[900, 0, 0, 2], [6, 6, 0, 0], [50, 0, 0, 0], [0] * 4])
 def test_too_few_rows_prove_nothing(class_sizes):
     levels = np.repeat(range(4), class_sizes)
     assert audit(levels, x=levels) == []
@@ -104,6 +109,120 @@ def test_any_recoding_of_the_label_is_a_leak(codes, n_rows, seed):
     assert [leak.column for leak in leaks] == ["number", "category"]
 
 
+def marked(rows, n_rows=N_ROWS, otherwise=0):
+    return np.where(np.isin(np.arange(n_rows), rows), 1, otherwise)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def levels(rng):
+    return draw_levels(rng, N_ROWS)
+
+
+@pytest.mark.parametrize("otherwise", [0, np.nan])
+def test_rare_columns_of_deaths_add_up(levels, otherwise):
+    fatal = np.flatnonzero(levels == 3)
+    parts = {"a": fatal[:2], "b": fatal[2:4], "c": fatal[4:6]}
+    columns = {name: marked(rows, otherwise=otherwise) for name, rows in parts.items()}
+    assert audit(levels, a=columns["a"]) == []
+    assert blamed(audit(levels, **columns, honest=marked(range(5)))) == {"a", "b", "c"}
+
+
+def test_an_honest_flag_that_is_set_once_is_not_blamed_with_a_leak(levels):
+    once = marked(np.flatnonzero(levels == 2)[:1])
+    assert blamed(audit(levels, once=once, hurt=levels >= 2)) == {"hurt"}
+
+
+def test_four_deaths_are_beyond_luck_unless_they_are_of_one_collision(levels):
+    rows = np.flatnonzero(levels == 3)[:4]
+    groups = pd.Series(np.arange(N_ROWS))
+    assert blamed(audit(levels, groups, x=marked(rows))) == {"x"}
+    assert audit(levels, groups.replace(rows, 0), x=marked(rows)) == []
+
+
+@pytest.mark.parametrize(("unhurt", "is_leak"), [(0, True), (0.001, True), (0.02, False)])
+def test_a_count_may_not_rule_out_the_least_class_but_a_cause_may_make_it_rare(
+    rng, unhurt, is_leak
+):
+    levels = rng.choice(4, N_ROWS, p=[0.16, 0.6, 0.17, 0.07])
+    count = sometimes(rng, 0.2 * np.where(levels == 0, unhurt * 5, 1)) * rng.geometric(0.8, N_ROWS)
+    assert bool(audit(levels, x=count)) == is_leak
+
+
+def test_a_few_pedestrians_who_were_all_hurt_are_no_leak(levels):
+    assert audit(levels, x=marked(np.flatnonzero(levels > 0)[:40])) == []
+
+
+def test_people_minus_the_unhurt_names_both_and_blames_the_unhurt(rng, levels):
+    unhurt = rng.integers(1, 9, N_ROWS)
+    [leak] = audit(levels, people=unhurt + (levels > 0), unhurt=unhurt, age=rng.random(N_ROWS))
+    assert leak.column == "unhurt"
+    assert "people minus unhurt is above 0 are injury or worse" in leak.evidence
+
+
+def three_counts(y, rng):
+    drivers, passengers = rng.integers(1, 9, (2, N_ROWS))
+    return {"a": drivers + passengers + (y > 0), "b": drivers, "c": passengers}
+
+
+def two_codes(y, rng):
+    code = rng.integers(2, size=N_ROWS)
+    return {"a": np.array(["p", "q"])[code], "b": np.array(["r", "s"])[code ^ (y > 0)]}
+
+
+def a_sum(y, rng):
+    noise = rng.normal(0, 5, N_ROWS)
+    return {"a": noise, "b": (y >= 2) - noise}
+
+
+@pytest.mark.parametrize("draw", [three_counts, two_codes, a_sum])
+def test_columns_that_determine_a_cut_together_are_named_and_no_others(rng, levels, draw):
+    columns = draw(levels, rng)
+    honest = {"speed": levels + rng.normal(0, 2, N_ROWS), "noise": rng.random(N_ROWS)}
+    assert blamed(audit(levels, **honest, **columns)) == set(columns)
+
+
+def test_several_strong_causes_pass_together(rng, levels):
+    assert audit(levels, **{name: levels + rng.normal(0, 1.2, N_ROWS) for name in "abcd"}) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "fall", "is_leak"),
+    [
+        ("x", 3.5, True),
+        ("x", 1.5, False),
+        ("WEIGHT", 1.5, True),
+        ("WEIGHT", 1, False),
+        ("vehicle_weight", 1.5, False),
+    ],
+)
+def test_sampling_weights_fall_as_severity_rises(rng, levels, name, fall, is_leak):
+    weights = 1 + rng.lognormal(6, 0.8, N_ROWS) / fall**levels
+    assert [leak.role for leak in audit(levels, **{name: weights})] == (
+        ["weight"] if is_leak else []
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "slope", "is_leak"),
+    [
+        ("did_police_attend", 0.1, True),
+        ("VehicleTowed", 0.1, True),
+        ("VehicleTowed", 0, False),
+        ("towing_and_articulation", 0.1, False),
+        ("speeding", 0.1, False),
+    ],
+)
+def test_a_consequence_is_told_by_its_name_and_its_association(rng, levels, name, slope, is_leak):
+    leaks = audit(levels, **{name: np.where(sometimes(rng, 0.3 + slope * levels), YES, NO)})
+    assert [leak.role for leak in leaks] == (["consequence"] if is_leak else [])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["sdot_2004_2019.csv.gz", "export_2018.csv", "pedestrians_and_cyclists_2004_2022.csv"]
 )

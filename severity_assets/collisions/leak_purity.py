@@ -1,0 +1,133 @@
+"""Values that never come with a class below some cut, as a count of casualties does not.
+
+A strong cause raises the odds, but has its exceptions. Without any, far fewer rows tell than
+`leak_rules` asks for: six deaths in a rare column, or a count that only rules out the least class.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from severity_assets.collisions.leak_levels import RARE, Array, Labels, Leak, Levels, join_words
+from severity_assets.collisions.leak_rules import MAX_CHANCE, MIN_ODDS_LIFT, state_evidence
+
+MAX_EXCEPTIONS = 1 / 500
+"""The share of a pure set of rows that may be slips in the record."""
+COLLISIONS_PER_EXCEPTION = 4
+"""A pure set of n collisions is taken to have odds of n / 4, the low end of Wilson's interval."""
+MIN_ODDS_LIFT_OF_PRESENCE = 50
+ENOUGH_COLLISIONS = 100
+"""So many without an exception show a leak even where the outcome is the majority."""
+MAX_RARE_SHARE = 0.1
+"""An outcome as rare as this fills no honest column, so the columns that it fills add up."""
+MAX_CHANCE_OF_SIBLING = 0.005
+"""That it is pure by luck. An honest flag that is set once must not be blamed with the others."""
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """Some of a column's levels."""
+
+    levels: Levels
+    chosen: Array
+    """By level."""
+    counts: Array
+    """Their rows by class."""
+    words: str
+    is_presence: bool
+    """Whether it is all that is, or all that is not, zero or "no", as against one level of many."""
+
+    @property
+    def rows(self) -> Array:
+        rows: Array = self.chosen[self.levels.codes]
+        return rows
+
+    def is_pure(self, cut: int) -> bool:
+        n_rows = self.counts.sum()
+        return bool(n_rows and self.counts[:cut].sum() <= MAX_EXCEPTIONS * n_rows)
+
+
+def find_pure_columns(columns: Sequence[Levels], labels: Labels) -> list[Leak]:
+    choices = [choice for levels in columns for choice in _list_choices(levels, labels)]
+    found: dict[str, Leak] = {}
+    # The worst cut comes first, since it says the most about a column.
+    for cut in range(len(labels.classes) - 1, 0, -1):
+        if 0 < np.count_nonzero(labels.codes >= cut) < len(labels.codes):
+            for leak in (*_alone(choices, labels, cut), *_as_siblings(choices, labels, cut)):
+                found.setdefault(leak.column, leak)
+    return list(found.values())
+
+
+def _list_choices(levels: Levels, labels: Labels) -> Iterator[_Choice]:
+    counts = levels.tally(labels.codes, len(labels.classes))
+
+    def choose(chosen: Array, words: str, is_presence: bool = True) -> _Choice:
+        return _Choice(levels, chosen, counts[chosen].sum(axis=0), words, is_presence)
+
+    is_nothing = levels.is_nothing
+    is_something = ~is_nothing & ~levels.is_blank
+    if is_nothing.any():
+        nothing = levels.names[is_nothing][0]
+        yield choose(is_something, f"other than {nothing}")
+        yield choose(is_nothing, nothing)
+    else:
+        yield choose(is_something, "filled")
+    # The far end of an honest number can be pure, so its ranges are not tried one by one.
+    if not levels.is_range:
+        for name in levels.names[is_something & (levels.names != RARE)]:
+            yield choose(levels.names == name, name, is_presence=False)
+
+
+def _alone(choices: Sequence[_Choice], labels: Labels, cut: int) -> Iterator[Leak]:
+    for choice in choices:
+        if not choice.is_pure(cut):
+            continue
+        n_choices = 2 if choice.is_presence else len(choice.levels.names)
+        if _proves_a_leak(choice.rows, labels, cut, n_choices, choice.is_presence):
+            evidence = _state(f"it is {choice.words}", choice.rows, labels, cut)
+            yield Leak(choice.levels.column, evidence)
+
+
+def _as_siblings(choices: Sequence[_Choice], labels: Labels, cut: int) -> Iterator[Leak]:
+    """Such as the pedestrians, cyclists and occupants killed, each too rare to prove alone."""
+    n_outcome = np.count_nonzero(labels.codes >= cut)
+    rare = [each for each in choices if each.is_presence and 0 < each.counts.sum() <= n_outcome]
+    share = n_outcome / len(labels.codes)
+    siblings = [
+        each
+        for each in rare
+        if each.is_pure(cut)
+        and labels.count_collisions(each.rows) * math.log(share) <= math.log(MAX_CHANCE_OF_SIBLING)
+    ]
+    if len(siblings) < 2 or share > MAX_RARE_SHARE:
+        return
+    rows = np.any([each.rows for each in siblings], axis=0)
+    if _proves_a_leak(rows, labels, cut, math.comb(len(rare), len(siblings)), is_presence=True):
+        where = join_words([f"{each.levels.column} is {each.words}" for each in siblings], "or")
+        for each in siblings:
+            yield Leak(each.levels.column, _state(where, rows, labels, cut))
+
+
+def _proves_a_leak(
+    rows: Array, labels: Labels, cut: int, n_choices: int, is_presence: bool
+) -> bool:
+    """Whether a pure set of rows is beyond luck, and beyond what a strong cause would give."""
+    share = np.mean(labels.codes >= cut)
+    n_collisions = labels.count_collisions(rows)
+    lift = n_collisions / COLLISIONS_PER_EXCEPTION * (1 - share) / share
+    if is_presence:
+        is_beyond_a_cause = lift >= MIN_ODDS_LIFT_OF_PRESENCE or n_collisions >= ENOUGH_COLLISIONS
+    else:
+        is_beyond_a_cause = lift >= MIN_ODDS_LIFT
+    log_chance = n_collisions * math.log(share) + math.log(n_choices)
+    return bool(is_beyond_a_cause and log_chance <= math.log(MAX_CHANCE))
+
+
+def _state(where: str, rows: Array, labels: Labels, cut: int) -> str:
+    has_outcome = labels.codes >= cut
+    hits = has_outcome[rows].sum()
+    return state_evidence(
+        where, labels.name_cut(cut), hits, rows.sum(), has_outcome.sum(), len(rows)
+    )
