@@ -1,0 +1,94 @@
+"""The collisions that a review would look at first, each with the reasons for its rating."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from severity_assets.collisions.tables import Cleaned
+from severity_assets.datasets.description import Description
+from severity_assets.features.bundles import Bundles
+from severity_assets.features.encode import map_classes
+from severity_assets.findings.reasons import explain
+from severity_assets.models.catalog import ModelSpec
+from severity_assets.models.cross_validation import fold_fit
+from severity_assets.models.learner import Probabilities
+from severity_assets.models.parallel import single_threaded
+from severity_assets.models.predictions import Predictions
+from severity_assets.settings import Target
+
+
+def list_for_review(
+    cleaned: Cleaned,
+    description: Description,
+    target: Target,
+    bundles: Bundles,
+    bundle_of_row: NDArray[np.int64],
+    spec: ModelSpec,
+    predictions: Predictions,
+    review_share: float,
+) -> pd.DataFrame:
+    """The riskiest `review_share` of the rows that the first repeat tests, the riskiest first.
+
+    Rows that tie are in a fixed random order, since a file may be sorted by severity.
+    """
+    probabilities = predictions.probabilities[0]
+    risk = probabilities[bundle_of_row, -1]
+    tested = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(risk)))
+    n_listed = math.ceil(round(review_share * len(tested), 6))
+    rows = tested[np.argsort(-risk[tested], kind="stable")[:n_listed]]
+    listed = bundle_of_row[rows]
+
+    labels = {name: each.label for name, each in description.predictors.items()}
+    table = cleaned.records.iloc[rows].reset_index(drop=True)
+    table.insert(0, "rank", np.arange(1, len(rows) + 1))
+    table.insert(1, "row", rows)
+    columns = {"severity": np.array(bundles.classes)[bundles.severity[listed]]}
+    columns |= {f"p_{name}": probabilities[listed, k] for k, name in enumerate(bundles.classes)}
+    return table.assign(**columns).assign(
+        p_ksi=ksi_probability(probabilities[listed], bundles.classes, description, target),
+        reasons=_out_of_fold_reasons(spec, bundles, predictions, listed, labels),
+        near_miss=_ended_mildly(cleaned, description)[rows],
+    )
+
+
+def ksi_probability(
+    probabilities: Probabilities, classes: Sequence[str], description: Description, target: Target
+) -> NDArray[np.float64]:
+    """NaN where the target's `classes` do not tell killed or seriously injured from the rest."""
+    if description.ksi_from is not None:
+        cut = description.classes.index(description.ksi_from)
+        regrouped = list(map_classes(description, target).values())
+        if regrouped[cut - 1] != regrouped[cut]:
+            return np.asarray(probabilities[:, np.isin(classes, regrouped[cut:])].sum(axis=1))
+    return np.full(len(probabilities), np.nan)
+
+
+def _ended_mildly(cleaned: Cleaned, description: Description) -> NDArray[np.bool_]:
+    """For each row, whether nobody in its collision was killed or seriously injured."""
+    classes, outcomes = description.classes, cleaned.outcomes
+    grave = classes[classes.index(description.ksi_from or classes[-1]) :]
+    is_grave = outcomes["severity"].isin(grave)
+    return np.asarray(~outcomes["group"].isin(outcomes["group"][is_grave]))
+
+
+def _out_of_fold_reasons(
+    spec: ModelSpec,
+    bundles: Bundles,
+    predictions: Predictions,
+    listed: NDArray[np.int64],
+    labels: Mapping[str, str],
+) -> pd.Series:
+    """Each listed bundle's reasons, from the very fit that rated it."""
+    reasons = np.full(len(listed), "", dtype=object)
+    for split in bundles.folds.splits():
+        is_own = split.test[listed]
+        if split.repeat == 0 and is_own.any():
+            fitted = fold_fit(spec, bundles, predictions, split)
+            predictors, points = bundles.select(listed[is_own])
+            training = bundles.training(split.train)
+            with single_threaded():
+                reasons[is_own] = explain(fitted, training, predictors, labels, points)
+    return pd.Series(reasons, dtype="str")
