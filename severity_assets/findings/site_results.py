@@ -1,11 +1,15 @@
 """What ranking the sites leaves behind. Light to import, so that a cached run can load it."""
 
+import base64
 import json
+import zlib
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 SITE_COLUMNS = {
@@ -21,6 +25,7 @@ SITE_COLUMNS = {
 }
 
 SimpleRule = Literal["past_ksi", "collisions", "injury_collisions", "weighted_count"]
+NoProof = Literal["no_dates", "too_few_years", "too_few_ksi", "too_few_sites"]
 
 
 class _Result(BaseModel):
@@ -107,6 +112,14 @@ class MapPanel(_Result):
     """Base64 of zlib of one byte a pixel, row by row: 0 for no collision, up to 3 for many."""
     markers: list[Marker]
 
+    def unpack_shades(self) -> NDArray[np.uint8]:
+        pixels = zlib.decompress(base64.b64decode(self.shades))
+        return np.frombuffer(pixels, np.uint8).reshape(self.height, self.width)
+
+
+def pack_shades(shades: NDArray[np.uint8]) -> str:
+    return base64.b64encode(zlib.compress(shades.tobytes())).decode()
+
 
 class SiteSummary(_Result):
     """All that the report says and draws about the sites."""
@@ -115,6 +128,10 @@ class SiteSummary(_Result):
     """`ksi`, or the name of the one class that stands in for it."""
     worst: str
     """The class that `n_worst` counts."""
+    injury_from: str
+    """The least class that counts as an injury collision."""
+    weights: dict[str, int]
+    """By class, a collision's part in the severity-weighted count."""
     grid_metres: float | None
     """None where a column names the sites."""
     n_sites: int
@@ -126,7 +143,7 @@ class SiteSummary(_Result):
     top: list[Site]
     by_year: list[YearCount]
     proof: Proof | None
-    no_proof: Literal["no_dates", "too_few_years", "too_few_ksi", "too_few_sites"] | None
+    no_proof: NoProof | None
     panels: list[MapPanel]
     """The area with the most collisions comes first."""
     n_off_map: int

@@ -1,0 +1,50 @@
+"""Distances on the globe, and totals over whatever lies near a point."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+
+Floats = NDArray[np.float64]
+
+EARTH_RADIUS_METRES = 6_371_000
+CUBES_PER_RADIUS = 4
+
+
+def to_metres(points: pd.DataFrame) -> Floats:
+    """Longitude and latitude in three dimensions, which suit any part of the globe alike."""
+    longitude, latitude = np.radians(points[["longitude", "latitude"]].to_numpy(float)).T
+    across = np.cos(latitude)
+    axes = [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
+    return EARTH_RADIUS_METRES * np.column_stack(axes)
+
+
+def gather_in_cubes(metres: Floats, side: float) -> tuple[Floats, NDArray[np.intp]]:
+    """The mean point of each occupied cube, and each point's cube."""
+    cubes = pd.DataFrame(metres).groupby(list(np.floor(metres / side).T), sort=False)
+    return cubes.mean().to_numpy(), cubes.ngroup().to_numpy()
+
+
+def link_within(metres: Floats, radius: float) -> csr_array:
+    """A square matrix, with 1 for two different points that are within `radius`."""
+    first, second = KDTree(metres).query_pairs(radius, output_type="ndarray").T
+    links = csr_array((np.ones(len(first)), (first, second)), shape=(len(metres), len(metres)))
+    return links + links.T
+
+
+def total_nearby(points: pd.DataFrame, values: Floats, radius: float) -> Floats:
+    """For each point, the sum of the other points' rows of `values` within about `radius`.
+
+    Points are first gathered in small cubes, so that a crowd of them costs no more than one.
+    A point without coordinates has no neighbours.
+    """
+    totals = np.zeros_like(values)
+    is_placed = points["longitude"].notna().to_numpy()
+    if not is_placed.any():
+        return totals
+    centres, cube = gather_in_cubes(to_metres(points[is_placed]), radius / CUBES_PER_RADIUS)
+    in_cube = pd.DataFrame(values[is_placed]).groupby(cube).sum().to_numpy()
+    around = in_cube + link_within(centres, radius) @ in_cube
+    totals[is_placed] = (around[cube] - values[is_placed]).clip(min=0)
+    return totals
