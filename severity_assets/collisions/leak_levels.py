@@ -29,7 +29,7 @@ class Leak:
     """What the column is, if that and not its fit makes it a leak."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Levels:
     """One predictor. Row `i` has the level `names[codes[i]]`."""
 

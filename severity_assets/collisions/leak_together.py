@@ -134,18 +134,32 @@ def _cross(one: Levels, other: Levels, sample: Array) -> Levels:
 
 def _choose_terms(candidates: list[Levels], is_worse: Array, sample: Array) -> list[Levels]:
     """Adds the column that best explains the residuals, in turn. Empty if the fit stays poor."""
-    terms: list[Levels] = []
     outcome = is_worse[sample]
-    chances = np.full(len(sample), outcome.mean())
-    while len(terms) < MAX_COLUMNS:
-        gains = [_gain(each, sample, outcome, chances) for each in candidates]
-        if max(gains, default=0) < _MIN_GAIN:
-            break
-        terms.append(candidates.pop(int(np.argmax(gains))))
+    terms = _find_best_amounts(candidates, outcome, sample)
+    while True:
         chances = _to_chances(_fit(terms, is_worse, sample, sample))
+        gains = [
+            0 if each in terms else _gain(each, sample, outcome, chances) for each in candidates
+        ]
+        if max(gains) < _MIN_GAIN or len(terms) == MAX_COLUMNS:
+            break
+        terms.append(candidates[np.argmax(gains)])
     calls = chances > outcome.mean()
     accuracy = (calls[outcome].mean() + 1 - calls[~outcome].mean()) / 2
     return terms if accuracy >= MIN_SAMPLE_ACCURACY else []
+
+
+def _find_best_amounts(columns: list[Levels], outcome: Array, sample: Array) -> list[Levels]:
+    """The two with the best weighted sum. Added one at a time, neither might seem to matter."""
+    filled = {each: each.numbers[sample] for each in columns if each.numbers is not None}
+    amounts = {each: np.nan_to_num(x) for each, x in filled.items() if np.nan_to_num(x).std()}
+    if len(amounts) < 2:
+        return []
+    correlations = np.corrcoef([outcome, *amounts.values()])
+    own, mutual = correlations[0, 1:], correlations[1:, 1:]
+    explained = own**2 + (own[:, None] - own * mutual) ** 2 / (1 - mutual**2 + 1e-9)
+    best = np.unravel_index(explained.argmax(), explained.shape)
+    return [list(amounts)[index] for index in sorted(set(best))]
 
 
 def _gain(levels: Levels, sample: Array, outcome: Array, chances: Array) -> float:

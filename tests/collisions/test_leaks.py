@@ -158,14 +158,14 @@ def test_a_few_pedestrians_who_were_all_hurt_are_no_leak(levels):
 
 
 def test_people_minus_the_unhurt_names_both_and_blames_the_unhurt(rng, levels):
-    unhurt = rng.integers(1, 9, N_ROWS)
+    unhurt = rng.geometric(0.3, N_ROWS)
     [leak] = audit(levels, people=unhurt + (levels > 0), unhurt=unhurt, age=rng.random(N_ROWS))
     assert leak.column == "unhurt"
     assert "people minus unhurt is above 0 are injury or worse" in leak.evidence
 
 
 def three_counts(y, rng):
-    drivers, passengers = rng.integers(1, 9, (2, N_ROWS))
+    drivers, passengers = rng.geometric(0.3, (2, N_ROWS))
     return {"a": drivers + passengers + (y > 0), "b": drivers, "c": passengers}
 
 
