@@ -1,157 +1,242 @@
-"""Matplotlib charts: small SVG panels for the page, and a PNG of each model for the Dagster UI."""
+"""What each chart shows, taken from the metrics."""
 
-import base64
-import io
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from textwrap import fill, shorten
-from typing import Any
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
-import matplotlib
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-from severity_assets.performance.metrics import Figures, ratio
-from severity_assets.report.wording import count, fixed, percent, plain, share
-
-# Okabe and Ito's colours and then Tol's, both safe for colour-blind readers.
-COLOURS = (
-    *("#E69F00", "#882255", "#56B4E9", "#808080", "#009E73", "#0072B2"),
-    *("#D55E00", "#CC79A7", "#999933", "#332288", "#117733", "#000000"),
+from severity_assets.findings.odds_table import OutcomeFactors
+from severity_assets.models.catalog import BASELINE, STUDY_FORESTS
+from severity_assets.performance.figures import GroupFigures, Performance
+from severity_assets.report import plots
+from severity_assets.report.plots import COLOURS, GREY, Axis, Dot, DotPlot, Line, LinePlot, Pen
+from severity_assets.report.sentences import changes, factors, review
+from severity_assets.report.sentences.data import n_tested, worst_cases
+from severity_assets.report.sentences.models import featured_label
+from severity_assets.report.wording import (
+    TOO_FEW,
+    count,
+    fixed,
+    loss,
+    plain,
+    quoted,
+    score,
+    share,
+    words,
 )
-DASHES = ("-", "--", "-.", ":")
-STYLE: dict[Any, Any] = {
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "severity",
-    "font.size": 10,
-    "font.sans-serif": ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial"],
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#777777",
-    "grid.color": "#e8e8e8",
-}
-QUARTERS = (0, 0.25, 0.5, 0.75, 1)
+from severity_assets.results.lineage import HeadlineFigure
+from severity_assets.results.metrics import Metrics
 
-Values = Sequence[float | None]
+MAX_CLASSES_CHARTED = 6
+MIN_ROWS_IN_BAND = 30
+FOREST_DASHES = dict(
+    zip(STUDY_FORESTS, (plots.SOLID, plots.DASHED, plots.DASH_DOTTED), strict=True)
+)
+CHANCE = Line(Pen("Chance", GREY, plots.DOTTED), (0, 1), (0, 1))
 
 
-@dataclass(frozen=True)
-class Line:
-    x: Values
-    y: Values
-    colour: str
-    dash: str = "-"
-
-
-@contextmanager
-def _drawing() -> Iterator[None]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
-
-
-def _panel() -> Axes:
-    axes = Figure(figsize=(3.7, 3.0)).add_axes((0.19, 0.16, 0.75, 0.8))
-    axes.grid(visible=True)
-    axes.set_axisbelow(True)
-    return axes
-
-
-def _as_uri(axes: Axes, kind: str = "svg") -> str:
-    image, figure = io.BytesIO(), axes.get_figure(root=True)
-    assert figure is not None
-    figure.savefig(image, format=kind, dpi=100, metadata={"Date": None} if kind == "svg" else None)
-    media = "svg+xml" if kind == "svg" else kind
-    return f"data:image/{media};base64,{base64.b64encode(image.getvalue()).decode()}"
-
-
-def _floats(values: Values) -> np.ndarray:
-    return np.array(values, dtype=np.float64)
-
-
-def _draw_curves(axes: Axes, lines: Sequence[Line], x_label: str, y_label: str) -> None:
-    for line in lines:
-        axes.plot(_floats(line.x), _floats(line.y), color=line.colour, linestyle=line.dash)
-    axes.set(xlim=(0, 1), xticks=QUARTERS, xlabel=x_label, ylabel=y_label)
-    axes.update_datalim([(0, 0)])  # leaves room above a flat line
-    axes.set_ylim(bottom=0)
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.yaxis.set_major_formatter(lambda value, _: share(value))
-
-
-def chance_line(y: tuple[float, float] = (0, 1)) -> Line:
-    return Line((0, 1), y, "#999999", ":")
-
-
-def curve_chart(lines: Sequence[Line], x_label: str, y_label: str) -> str:
-    with _drawing():
-        axes = _panel()
-        _draw_curves(axes, lines, x_label, y_label)
-        return _as_uri(axes)
-
-
-def reliability_chart(lines: Sequence[Line]) -> str:
-    """On square-root axes, which give a rare class's small probabilities room."""
-    with _drawing():
-        axes = _panel()
-        axes.plot((0, 1), (0, 1), color="#999999", linestyle=":")
-        for line in lines:
-            x, y = np.sqrt(_floats(line.x)), np.sqrt(_floats(line.y))
-            axes.plot(x, y, color=line.colour, linestyle=line.dash, marker="o", markersize=3)
-        ticks = (0, 0.02, 0.1, 0.25, 0.5, 1)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_ticks(np.sqrt(ticks), [f"{tick:.0%}" for tick in ticks])
-        axes.set(xlabel="Probability given", ylabel="Share that happened")
-        return _as_uri(axes)
-
-
-def trend_chart(values: Values, intervals: Sequence[Values | None], *, is_share: bool) -> str:
-    with _drawing():
-        axes, x = _panel(), np.arange(1, len(values) + 1)
-        low, high = np.array([_floats(each or (None, None)) for each in intervals]).T
-        axes.vlines(x, low, high, color="#555555", linewidth=1)
-        axes.plot(x, _floats(values), color="#222222", marker="o", markersize=4)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        axes.yaxis.set_major_locator(MaxNLocator(4))
-        if is_share:
-            axes.yaxis.set_major_formatter(lambda value, _: share(value))
-        axes.set(xlabel="Evaluation, oldest first", xlim=(0.5, len(values) + 0.5))
-        return _as_uri(axes)
-
-
-def model_chart(figures: Figures) -> str:
-    """The confusion matrix beside the one-against-the-rest ROC curves."""
-    names = [shorten(plain(name), 30, placeholder="…") for name in figures["per_class"]]
-    with _drawing():
-        figure = Figure(figsize=(9.5, 3.9))
-        matrix, roc = (
-            figure.add_axes((0.13, 0.2, 0.36, 0.72)),
-            figure.add_axes((0.6, 0.2, 0.37, 0.72)),
+def pens(metrics: Metrics) -> dict[str, Pen]:
+    """By model. The featured model's line is the thickest."""
+    return {
+        name: Pen(
+            model.label,
+            COLOURS[index % len(COLOURS)],
+            FOREST_DASHES.get(name, plots.SOLID),
+            2.6 if name == metrics.featured else 1.6,
         )
-        confusion = np.array(figures["confusion"])
-        shares = np.nan_to_num(ratio(confusion, confusion.sum(axis=1, keepdims=True)))
-        matrix.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
-        for (true, named), part in np.ndenumerate(shares):
-            text = (
-                f"{count(confusion[true, named])}\n{percent(part) if confusion[true].any() else ''}"
+        for index, (name, model) in enumerate(metrics.models.items())
+    }
+
+
+def charted_classes(metrics: Metrics) -> list[str]:
+    judged = [name for name in metrics.data.classes if name not in metrics.too_few_to_judge]
+    return judged[-MAX_CLASSES_CHARTED:]
+
+
+def _studied(metrics: Metrics) -> dict[str, Pen]:
+    """The forests that were run, and the featured model on top of them."""
+    by_model = pens(metrics)
+    return {name: by_model[name] for name in (*STUDY_FORESTS, metrics.featured) if name in by_model}
+
+
+def _share_axis(label: str, high: float = 1) -> Axis:
+    return plots.round_axis(label, 0, high, share)
+
+
+def roc(metrics: Metrics, name: str) -> LinePlot:
+    lines = [CHANCE]
+    for model, pen in _studied(metrics).items():
+        curves = metrics.models[model].curves[name]
+        lines.append(Line(pen, curves.points, curves.roc))
+    auc = metrics.models[metrics.featured].per_class[name].roc_auc
+    return LinePlot(
+        f"ROC curves: {plain(name)} against the rest",
+        _share_axis("False alarms among the rest"),
+        _share_axis("Found (recall)"),
+        lines,
+        f"The area under the curve (AUC) is {fixed(auc, 2)} for {featured_label(metrics)}.",
+    )
+
+
+def roc_of_each_class(figures: Performance) -> LinePlot:
+    lines = [CHANCE]
+    for index, (name, curves) in enumerate(figures.curves.items()):
+        each = figures.per_class[name]
+        if each.roc_auc_interval:
+            label = f"{plain(name)}: AUC {fixed(each.roc_auc, 2)}"
+            lines.append(
+                Line(Pen(label, COLOURS[(index + 4) % len(COLOURS)]), curves.points, curves.roc)
             )
-            ink = "white" if part > 0.6 else "black"
-            matrix.text(named + 0.5, true + 0.5, text, ha="center", va="center", color=ink, size=9)
-        for axis in (matrix.xaxis, matrix.yaxis):
-            axis.set_ticks(np.arange(len(names)) + 0.5, [fill(name, 12) for name in names], size=9)
-        matrix.set(xlabel="Predicted", ylabel="True", ylim=(len(names), 0))
-        lines = [
-            Line(each["points"], each["roc"], COLOURS[-1 - place % len(COLOURS)], DASHES[place % 4])
-            for place, each in zip(range(len(names))[::-1], figures["curves"].values(), strict=True)
-        ]
-        _draw_curves(roc, [*lines, chance_line()], "False-positive rate", "Recall")
-        areas = (fixed(each["roc_auc"], 2) for each in figures["per_class"].values())
-        labels = [f"{name}: AUC {area}" for name, area in zip(names, areas, strict=True)]
-        roc.legend(roc.lines[:-1], labels, loc="lower right", frameon=False, fontsize=9)
-        return _as_uri(roc, "png")
+    axes = _share_axis("False alarms among the rest"), _share_axis("Found (recall)")
+    return LinePlot("ROC curves: each class against the rest", *axes, lines)
+
+
+def precision_recall(metrics: Metrics, name: str) -> LinePlot:
+    lines = []
+    for model, pen in _studied(metrics).items():
+        curves = metrics.models[model].curves[name]
+        lines.append(Line(pen, curves.points, curves.precision_recall))
+    highest = max((y for line in lines for _, y in line.points()), default=1)
+    figures = metrics.models[metrics.featured].per_class[name]
+    return LinePlot(
+        f"Precision and recall: {plain(name)}",
+        _share_axis("Found (recall)"),
+        _share_axis("Alarms that are right (precision)", highest),
+        lines,
+        f"Average precision is {loss(figures.average_precision)} for {featured_label(metrics)}; "
+        f"guessing scores {loss(figures.support / n_tested(metrics))}.",
+    )
+
+
+def reliability(metrics: Metrics, name: str) -> LinePlot:
+    """On square-root axes, which give a rare class's small probabilities room.
+
+    Bands with few rows are only in the table: in the chart, their noise would hide the rest.
+    """
+    lines = [replace(CHANCE, pen=replace(CHANCE.pen, label="Right as given"))]
+    for model, pen in _studied(metrics).items():
+        all_bands = metrics.models[model].per_class[name].reliability
+        bands = [band for band in all_bands if band.rows >= MIN_ROWS_IN_BAND]
+        lines.append(Line(pen, [b.predicted for b in bands], [b.rate for b in bands], True))
+    ticks = {tick: share(tick) for tick in (0, 0.02, 0.1, 0.25, 0.5, 1)}
+    figures = metrics.models[metrics.featured].per_class[name]
+    return LinePlot(
+        f"Probabilities against what happened: {plain(name)}",
+        Axis("Probability given", 0, 1, ticks, "root"),
+        Axis("Share that happened", 0, 1, ticks, "root"),
+        lines,
+        f"There were {count(figures.support)}, and {featured_label(metrics)} expects "
+        f"{count(figures.expected)}.",
+    )
+
+
+def gains(metrics: Metrics) -> LinePlot:
+    lines = [CHANCE]
+    for name, pen in pens(metrics).items():
+        curve = metrics.models[name].gains
+        if name != BASELINE and curve.found[-1]:
+            lines.append(Line(pen, curve.shares, [n / curve.found[-1] for n in curve.found]))
+    return LinePlot(
+        f"Share of {worst_cases(metrics)} found",
+        _share_axis("Share reviewed, riskiest first"),
+        _share_axis("Share found"),
+        lines,
+        review.gains(metrics),
+    )
+
+
+def trends(metrics: Metrics) -> dict[HeadlineFigure, LinePlot]:
+    """Each line joins only evaluations that measure the same thing, numbered as in their table."""
+    if not metrics.trend:
+        return {}
+    titles: dict[HeadlineFigure, str] = {
+        "worst_class_auc": f"AUC, {plain(metrics.worst_class)}",
+        "review_recall": f"Found in the top {share(metrics.review_share)}",
+        "log_loss": "Log loss (lower is better)",
+    }
+    names = [*(point.evaluation for point in metrics.trend), metrics.evaluation]
+    step = math.ceil(len(names) / 8)
+    ticks = {float(number): str(number) for number in range(1, len(names) + 1, step)}
+    x = Axis("Evaluation, oldest first", 0.5, len(names) + 0.5, ticks)
+    found = {}
+    for figure, title in titles.items():
+        points = metrics.trend_of(figure)
+        line = Line(
+            Pen("The recommended model, with its 95% interval", plots.BLUE),
+            [names.index(point.evaluation) + 1 for point in points],
+            [point.value(figure) for point in points],
+            has_markers=True,
+            intervals=[point.interval(figure) for point in points],
+        )
+        ends = [end for _, *values in (*line.points(), *line.whiskers()) for end in values]
+        if ends:
+            write = share if figure == "review_recall" else "{:g}".format
+            y = plots.round_axis("", min(ends), max(ends), write)
+            found[figure] = LinePlot(title, x, y, [line], changes.then_and_now(metrics, figure))
+    return found
+
+
+def _auc_plot(title: str, dots: Sequence[Dot]) -> DotPlot:
+    lowest = min((dot.interval[0] for dot in dots if dot.interval), default=1)
+    ticks = {0.5: "0.5 coin toss", 1: "1"}
+    axis = Axis("AUC", 0.4 if lowest >= 0.4 else 0, 1, ticks)
+    return DotPlot(title, axis, 0.5, dots, "AUC, with its 95% interval")
+
+
+def model_aucs(metrics: Metrics) -> DotPlot:
+    dots = []
+    for name, pen in pens(metrics).items():
+        each = metrics.models[name].per_class[metrics.worst_class]
+        auc, interval = each.roc_auc, each.roc_auc_interval
+        is_chosen = name == metrics.recommended
+        dots.append(
+            Dot(pen.label, score(auc, interval), auc, interval, pen.colour, is_chosen=is_chosen)
+        )
+    dots.sort(key=lambda dot: -(dot.value or 0))
+    return _auc_plot(f"Telling {worst_cases(metrics)} from the rest", dots)
+
+
+def group_aucs(metrics: Metrics, groups: Sequence[GroupFigures], by: str) -> DotPlot:
+    much_worse = metrics.subgroups.much_worse if metrics.subgroups else []
+    dots = [
+        Dot(words(group.subgroup), TOO_FEW)
+        if group.too_few
+        else Dot(
+            words(group.subgroup),
+            score(group.roc_auc, group.roc_auc_interval),
+            group.roc_auc,
+            group.roc_auc_interval,
+            plots.RED if group.subgroup in much_worse else plots.BLUE,
+        )
+        for group in groups
+    ]
+    return _auc_plot(f"Telling {worst_cases(metrics)} from the rest, by {by}", dots)
+
+
+def odds(outcome: OutcomeFactors, shown: Sequence[factors.Estimate]) -> DotPlot:
+    """The forest plot. Levels whose interval holds 1 are grey."""
+    dots = [
+        Dot(
+            each.factor.label if each.is_flag else f"{each.factor.label}: {each.level.level}",
+            factors.adjusted(each.level),
+            each.value,
+            (each.low, each.high),
+            plots.RED if each.low > 1 else plots.BLUE if each.high < 1 else GREY,
+            hollow=each.level.crude_odds_ratio or None,
+            note="" if each.is_flag else f"against {quoted(each.factor.reference)}",
+        )
+        for each in shown
+    ]
+    ends = [1, *(end for each in shown for end in (each.low, each.high))]
+    ends += [dot.hollow for dot in dots if dot.hollow]
+    low, high = min(ends) / 1.2, max(ends) * 1.2
+    is_wide = high / low > 40
+    marks = (0.001, 0.01, 0.1, 1, 10, 100, 1000) if is_wide else (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)
+    ticks = {mark: f"{mark:g}" for mark in marks if low <= mark <= high}
+    return DotPlot(
+        f"Odds ratios for {plain(outcome.outcome)} outcomes",
+        Axis("Odds ratio", low, high, ticks, "log"),
+        1,
+        dots,
+        "Adjusted, with its 95% interval",
+        "Crude",
+    )

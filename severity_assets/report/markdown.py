@@ -1,11 +1,18 @@
-"""The evaluation as Markdown, for a CI job's page and the Dagster UI."""
+"""The evaluation as Markdown: for a CI job's page, the Dagster UI and notebooks."""
 
+import base64
 import re
 from collections.abc import Iterable, Sequence
 
-from severity_assets.performance.metrics import Figures
-from severity_assets.report.verdict import review_row, worst_class
-from severity_assets.report.wording import count, loss, percent, plain, score, share, shifted
+from severity_assets.findings.odds_table import RiskFactors
+from severity_assets.performance.figures import Performance
+from severity_assets.report import charts, rows
+from severity_assets.report.sentences import changes, data, factors, review, subgroups
+from severity_assets.report.svg import draw_image
+from severity_assets.report.wording import count, plain, ratio
+from severity_assets.results.metrics import Metrics
+
+N_REVIEW_ROWS = 10
 
 
 def escape(text: object) -> str:
@@ -15,8 +22,8 @@ def escape(text: object) -> str:
     return re.sub(r"(?i)(:(?=//)|www(?=\.)|@)", "\\1\u2060", escaped)
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    lines = [[escape(cell) for cell in row] for row in (header, *rows)]
+def table(header: Sequence[object], body: Iterable[Sequence[object]]) -> str:
+    lines = [[escape(cell) for cell in row] for row in (header, *body)]
     lines.insert(1, ["---"] * len(header))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -25,62 +32,93 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {escape(line)}" for line in lines)
 
 
-def comparison_rows(metrics: Figures) -> list[list[str]]:
-    """A header, then one row for each model."""
-    worst = worst_class(metrics)
-    header = [
-        "Model",
-        f"AUC, {plain(worst)} (95% interval)",
-        f"Found in top {share(metrics['review_share'])}",
-        "Log loss",
-        "Accuracy",
-    ]
-    return [header] + [
-        [
-            model["label"] + " (recommended)" * (name == metrics["recommended"]),
-            score(*(model["per_class"][worst][key] for key in ("roc_auc", "roc_auc_interval"))),
-            percent(review_row(metrics, name)["worst"]),
-            loss(model["log_loss"]),
-            f"{model['accuracy']:.1%}",
-        ]
-        for name, model in metrics["models"].items()
-    ]
+def _table(text: rows.Rows) -> str:
+    return table(text[0], text[1:])
 
 
-def comparison_table(metrics: Figures) -> str:
-    header, *rows = comparison_rows(metrics)
-    return table(header, rows)
+def _paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))
 
 
-def describe_data(metrics: Figures) -> str:
-    data, worst = metrics["data"], worst_class(metrics)
-    unit = "synthetic " * data["synthetic"] + data["unit"]
-    period = " from {} to {}".format(*data["period"]) if data["period"] else ""
-    return (
-        f"{count(data['rows_used'])} {unit}{period}, of which "
-        f"{count(data['class_counts'][worst])} are {plain(worst)}."
+def verdict_markdown(metrics: Metrics, standing: Sequence[str] = ()) -> str:
+    """`standing` is the gate's outcome and whether the model is in use. It comes first."""
+    openings = (" ".join(standing), metrics.notice)
+    return _paragraphs(
+        *(f"**{escape(text)}**" for text in openings if text),
+        escape(data.describe_data(metrics)),
+        bullets(metrics.verdict),
     )
 
 
-def drift_lines(metrics: Figures) -> list[str]:
-    """The largest shift in each column that has one."""
-    by_size = sorted(metrics["drift"]["shifts"], key=lambda s: abs(s["after"] - s["before"]))
-    largest = {shift["column"]: shift for shift in by_size}
-    return [f"{shifted(shift)}." for _, shift in sorted(largest.items())]
+def comparison_table(metrics: Metrics) -> str:
+    return _table(rows.comparison_rows(metrics))
 
 
-def write_summary(metrics: Figures, gate_outcome: str | None) -> str:
-    parts = [f"## Severity evaluation: {escape(metrics['data']['title'])}"]
-    if metrics["notice"]:
-        parts.append(f"**{escape(metrics['notice'])}**")
-    if gate_outcome:
-        parts.append(f"**{escape(gate_outcome)}**")
-    parts += [
-        escape(describe_data(metrics)),
-        bullets(metrics["verdict"]),
+def factors_markdown(found: RiskFactors | None, unit: str) -> str:
+    """Takes no metrics, because the odds ratios are an asset that comes before them."""
+    parts = []
+    for outcome in found.outcomes if found else ():
+        parts.append(bullets([factors.answer(outcome, unit), *factors.findings(outcome, unit)]))
+        if clearest := factors.worth_showing(outcome):
+            header = [f"Odds of {plain(outcome.outcome)}", "Against", "Cases", "Adjusted", "Crude"]
+            body = [
+                [
+                    each.name,
+                    each.factor.reference,
+                    count(each.level.n_outcome),
+                    factors.adjusted(each.level),
+                    ratio(each.level.crude_odds_ratio),
+                ]
+                for each in clearest
+            ]
+            parts.append(table(header, body))
+    return _paragraphs(*parts, factors.ASSOCIATIONS) if parts else "There are no odds ratios."
+
+
+def subgroups_markdown(metrics: Metrics) -> str:
+    found = metrics.subgroups
+    groups = [found.overall, *found.groups, *found.years] if found else []
+    return _paragraphs(
+        bullets(subgroups.answer(metrics)),
+        _table(rows.group_rows(metrics, groups, "Group")) if groups else None,
+    )
+
+
+def review_markdown(metrics: Metrics) -> str:
+    if not metrics.review_list:
+        return "There is no review list."
+    sentences = review.caution(metrics), review.near_misses(metrics, N_REVIEW_ROWS)
+    top = rows.review_rows(metrics)[: N_REVIEW_ROWS + 1]
+    return _paragraphs(escape(" ".join(filter(None, sentences))), _table(top))
+
+
+def model_charts(figures: Performance) -> str:
+    """One model's ROC curves and its confusion matrix."""
+    image = base64.b64encode(draw_image(charts.roc_of_each_class(figures)).encode()).decode()
+    names = [plain(name) for name in figures.per_class]
+    counts = [[name, *map(count, row)] for name, row in zip(names, figures.confusion, strict=True)]
+    return _paragraphs(
+        f"![ROC curves, each class against the rest](data:image/svg+xml;base64,{image})",
+        table(["True ↓ Named →", *names], counts),
+    )
+
+
+def write_summary(metrics: Metrics, standing: Sequence[str]) -> str:
+    parts = [
+        f"## Severity evaluation: {escape(metrics.data.title)}",
+        verdict_markdown(metrics, standing),
         comparison_table(metrics),
     ]
-    if metrics["drift"]["shifts"]:
-        parts += [f"### Drift since {metrics['drift']['start']}", bullets(drift_lines(metrics))]
-    parts.append(f"Evaluation {metrics['evaluation']}, data {metrics['data']['data_hash'][:12]}.")
-    return "\n\n".join(parts) + "\n"
+    if metrics.drift.shifts:
+        parts += [
+            f"### Drift since {metrics.drift.start}",
+            bullets(changes.drift_lines(metrics)),
+            escape(" ".join(changes.drift_advice(metrics))),
+        ]
+    parts.append(f"Evaluation {escape(metrics.evaluation)}, data {metrics.data.data_hash[:12]}.")
+    return _paragraphs(*parts) + "\n"
+
+
+# Transitional.
+comparison_rows, describe_data = rows.comparison_rows, data.describe_data
+drift_lines = changes.drift_lines

@@ -1,21 +1,46 @@
 """Figures and names as people read them. Digits follow the precision of the estimate."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import SupportsFloat
 
+from severity_assets.performance.shifts import Shift
+
 UNDEFINED = "undefined"
+TOO_FEW = "too few to judge"
+
+
+def words(name: str) -> str:
+    """A name from a description or the settings, within a sentence."""
+    return name.replace("_", " ")
+
+
+def quoted(text: str) -> str:
+    return f"“{text}”"
 
 
 def plain(name: str) -> str:
-    """A class's name within a sentence."""
+    """A class's name within a sentence. A bare code would run into the count before it."""
     if name.removeprefix("not_") == "ksi":
-        return name.replace("ksi", "killed or seriously injured").replace("_", " ")
-    return name.replace("_", " ")
+        return words(name.replace("ksi", "killed or seriously injured"))
+    is_code = len(name) == 1 or name.lstrip("-")[:1].isdigit()
+    return f"severity-{words(name)}" if is_code else words(name)
 
 
 def count(value: SupportsFloat | None) -> str:
     return UNDEFINED if value is None else f"{float(value):,.0f}"
+
+
+def agree(n: float, one: str, many: str) -> str:
+    """The word that goes with `n` as `count` writes it."""
+    return one if round(n) == 1 else many
+
+
+def counted(n: float, plural: str) -> str:
+    """For example "1 casualty" or "2 casualties". A description gives its unit as a plural."""
+    singular = re.sub(r"ies$", "y", re.sub(r"(?<=[cs]h)es$|(?<!ie)s$", "", plural))
+    return f"{count(n)} {agree(n, singular, plural)}"
 
 
 def fixed(value: float | None, digits: int = 3) -> str:
@@ -70,11 +95,40 @@ def rate(value: float | None, interval: Sequence[float] | None) -> str:
     return f"{shown} ({low:.{digits}%} to {high:.{digits}%})"
 
 
-def listed(items: Iterable[str]) -> str:
-    *rest, last = items
+def points(value: float | None, interval: Sequence[float] | None) -> str:
+    """The difference of two shares, in percentage points."""
+    if value is None:
+        return UNDEFINED
+    if interval is None:
+        return f"{fixed(100 * value, 0)} points"
+    digits = sum(interval[1] - interval[0] < width for width in (0.1, 0.003))
+    middle, low, high = (fixed(100 * each, digits) for each in (value, *interval))
+    return f"{middle} points ({low} to {high})"
+
+
+def ratio(value: float | None, interval: Sequence[float] | None = None) -> str:
+    """A ratio to two significant digits, or three near 1, so that 1.04 does not read as 1.0."""
+    if value is None:
+        return UNDEFINED
+    if interval is not None:
+        return f"{ratio(value)} ({ratio(interval[0])} to {ratio(interval[1])})"
+    if value == 0:
+        return "0"
+    return fixed(value, 2 if 1 <= value < 1.1 else max(0, 1 - math.floor(math.log10(value))))
+
+
+def listed(items: Iterable[str], most: int | None = None) -> str:
+    """With `most`, the items after that many are only counted."""
+    named = list(items)
+    if most is not None and len(named) > most + 1:
+        named[most:] = [f"{count(len(named) - most)} more"]
+    *rest, last = named
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def shifted(shift: dict[str, str | float]) -> str:
-    before, after = float(shift["before"]), float(shift["after"])
-    return f"{shift['column']} “{shift['level']}” went from {percent(before)} to {percent(after)}"
+def shifted(shift: Shift, label: str | None = None) -> str:
+    """`label` stands in for the column's name."""
+    before, after = percent(shift.before), percent(shift.after)
+    if before == after:
+        before, after = f"{shift.before:.2%}", f"{shift.after:.2%}"
+    return f"{label or shift.column} {quoted(shift.level)} went from {before} to {after}"

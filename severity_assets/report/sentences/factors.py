@@ -1,0 +1,204 @@
+"""Which factors go with a bad outcome. Every claim rests on the adjusted odds ratios."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from severity_assets.findings.odds_table import Factor, OddsRatio, OutcomeFactors, Status
+from severity_assets.report.sentences.data import label_of
+from severity_assets.report.wording import (
+    agree,
+    count,
+    counted,
+    fixed,
+    listed,
+    plain,
+    quoted,
+    ratio,
+)
+from severity_assets.results.metrics import Metrics
+from severity_assets.statistics import Z
+
+ASSOCIATIONS = (
+    "These are associations among reported collisions, not causes. They do not say what changing "
+    "a road or a behaviour would do."
+)
+N_NAMED = 3
+N_CORRECTED = 2
+N_SHOWN = 12
+MIN_CRUDE_TO_CORRECT = 1.5
+NO_FIGURE: dict[Status, str] = {
+    "no_cases": "no cases",
+    "too_few_cases": "too few cases",
+    "not_separable": "cannot be told from other factors",
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A known level that has an odds ratio."""
+
+    factor: Factor
+    level: OddsRatio
+    value: float
+    low: float
+    high: float
+
+    @property
+    def is_flag(self) -> bool:
+        return (self.level.level, self.factor.reference) == ("yes", "no")
+
+    @property
+    def name(self) -> str:
+        label = self.factor.label
+        return label if self.is_flag else f"{label} {quoted(self.level.level)}"
+
+    @property
+    def clearness(self) -> float:
+        """How far the interval's nearer end is from 1. Above 1 if the interval leaves 1 out."""
+        return max(self.low, 1 / self.high)
+
+    def __str__(self) -> str:
+        against = "" if self.is_flag else f" of {quoted(self.factor.reference)}"
+        return f"{self.name} ({ratio(self.value)} times the odds{against})"
+
+
+def estimates(outcome: OutcomeFactors) -> list[Estimate]:
+    """The clearest first."""
+    found = [
+        Estimate(factor, level, level.odds_ratio, level.low, level.high)
+        for factor in outcome.factors
+        for level in factor.levels
+        if level.odds_ratio and level.low and level.high and not level.is_unknown
+    ]
+    return sorted(found, key=lambda each: -each.clearness)
+
+
+def standing_out(outcome: OutcomeFactors) -> list[Estimate]:
+    """The clearest level of each predictor, if it is clearer than chance would make any level.
+
+    One interval in twenty leaves out 1 by chance, so sentences use Bonferroni's stricter bound.
+    Of predictors that say the same thing, only the first is named.
+    """
+    candidates = estimates(outcome)
+    least_z = NormalDist().inv_cdf(1 - 0.025 / max(len(candidates), 1))
+    named: set[tuple[str, bool]] = set()
+    chosen = []
+    for each in candidates:
+        error, raises = math.log(each.high / each.low) / (2 * Z), each.value > 1
+        is_sure = each.clearness > 1 and abs(math.log(each.value)) > least_z * error
+        if is_sure and (each.factor.predictor, raises) not in named:
+            chosen.append(each)
+            named |= {(name, raises) for name in (each.factor.predictor, *each.factor.same_as)}
+    return chosen
+
+
+def overstated(outcome: OutcomeFactors) -> list[Estimate]:
+    """Levels whose high crude odds ratio is mostly due to other factors, the commonest first."""
+    found = [
+        each
+        for each in estimates(outcome)
+        if (crude := each.level.crude_odds_ratio)
+        and crude >= MIN_CRUDE_TO_CORRECT
+        and crude > each.high
+        and crude > each.value**2
+    ]
+    return sorted(found, key=lambda each: -each.level.n_outcome)
+
+
+def worth_showing(outcome: OutcomeFactors) -> list[Estimate]:
+    """The levels that the sentences name and the next clearest, from the highest odds down."""
+    clear = standing_out(outcome)
+    chosen = [
+        *[each for each in clear if each.value > 1][:N_NAMED],
+        *[each for each in clear if each.value < 1][:N_NAMED],
+        *overstated(outcome)[:N_CORRECTED],
+    ]
+    for each in [*clear, *estimates(outcome)]:
+        n_of_factor = sum(other.factor is each.factor for other in chosen)
+        if len(chosen) < N_SHOWN and n_of_factor < N_NAMED and each not in chosen:
+            chosen.append(each)
+    distinct = {(each.factor.predictor, each.level.level): each for each in chosen}
+    return sorted(distinct.values(), key=lambda each: -each.value)
+
+
+def leading_outcome(metrics: Metrics) -> OutcomeFactors | None:
+    """The worst class or, if it has too few cases, killed or seriously injured."""
+    outcomes = metrics.risk_factors.outcomes if metrics.risk_factors else []
+    return next((each for each in outcomes if not each.too_few), next(iter(outcomes), None))
+
+
+def answer(outcome: OutcomeFactors, unit: str) -> str:
+    name = plain(outcome.outcome)
+    if outcome.too_few:
+        cases = counted(outcome.n_outcome, f"{name} {unit}")
+        return f"With {cases}, there are too few to judge which factors go with them."
+    others = "the strongest other factors" if outcome.limited else "the other factors"
+    raised = [str(each) for each in standing_out(outcome) if each.value > 1][:N_NAMED]
+    if raised:
+        return f"With {others} held equal, {name} outcomes go most clearly with {listed(raised)}."
+    return f"With {others} held equal, no factor goes with more {name} outcomes beyond chance."
+
+
+def findings(outcome: OutcomeFactors, unit: str) -> list[str]:
+    """What else the odds ratios show, after the answer."""
+    clear, name, sentences = standing_out(outcome), plain(outcome.outcome), []
+    top = next((each for each in clear if each.value > 1), None)
+    if top and (change := top.level.risk_change_per_1000):
+        otherwise = "without it" if top.is_flag else f"with {quoted(top.factor.reference)}"
+        sentences.append(
+            f"In 1,000 {unit} with {top.name}, {fixed(change, 1 if change < 10 else 0)} more are "
+            f"{name} than in like ones {otherwise}."
+        )
+    if lowered := [str(each) for each in clear if each.value < 1][:N_NAMED]:
+        sentences.append(f"Lower odds go with {listed(lowered)}.")
+    sentences += [
+        f"Crude rates overstate {each.name}: its odds ratio falls from "
+        f"{ratio(each.level.crude_odds_ratio)} to {ratio(each.value, (each.low, each.high))} once "
+        "other factors are held equal."
+        for each in overstated(outcome)[:N_CORRECTED]
+    ]
+    return sentences
+
+
+def adjusted(level: OddsRatio) -> str:
+    """The odds ratio with its interval, or why there is none."""
+    if level.status == "estimated" and level.low is not None and level.high is not None:
+        return ratio(level.odds_ratio, (level.low, level.high))
+    reason = NO_FIGURE.get(level.status, "no interval")
+    return f"{reason} (at most {ratio(level.high)})" if level.high else reason
+
+
+def caveats(metrics: Metrics, outcome: OutcomeFactors) -> list[str]:
+    """What could not be estimated in the usual way."""
+    if outcome.too_few:
+        return []
+    sentences = []
+    if outcome.limited:
+        sentences.append(
+            f"{count(outcome.n_outcome)} cases are too few to hold every predictor equal at once, "
+            "so only the strongest were."
+        )
+    overlaps = [
+        f"{factor.label} without {listed((label_of(metrics, n) for n in factor.same_as), 3)}"
+        for factor in outcome.factors
+        if factor.same_as
+    ]
+    if overlaps:
+        sentences.append(
+            "Predictors that say much the same thing would hide each other's effect, so they are "
+            f"estimated apart: {'; '.join(overlaps)}."
+        )
+    for status, reason in NO_FIGURE.items():
+        names = [
+            f"{factor.label} {quoted(level.level)}"
+            for factor in outcome.factors
+            for level in factor.levels
+            if level.status == status
+        ]
+        if names:
+            have = agree(len(names), "has", "have")
+            sentences.append(f"{listed(names, 4)} {have} no odds ratio: {reason}.")
+    if metrics.risk_factors and metrics.risk_factors.clustered:
+        sentences.append("The intervals count the rows of one collision as one cluster.")
+    return sentences
