@@ -7,27 +7,33 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.columns import DescribedFile
-from severity_assets.collisions.export import Export, clean_export
+from severity_assets.collisions.export import clean_export
 from severity_assets.collisions.identity import number_groups
+from severity_assets.collisions.join import join_tables
 from severity_assets.collisions.overlap import find_copies
-from severity_assets.collisions.predictors import (
-    absent_predictor,
-    join_predictor,
-    merge_levels,
-    read_predictor,
-    select_predictors,
-)
+from severity_assets.collisions.pool import Pool
+from severity_assets.collisions.predictors import merge_levels, read_predictor, select_predictors
 from severity_assets.collisions.repeats import find_repeats
+from severity_assets.collisions.selection import (
+    find_subgroups,
+    find_without_details,
+    restrict,
+    word_restriction,
+)
 from severity_assets.collisions.severity import class_names
+from severity_assets.collisions.sites import read_places
 from severity_assets.collisions.tables import Account, Cleaned
-from severity_assets.datasets.description import Description
+from severity_assets.datasets.description import PLACE, Description
 from severity_assets.errors import SeverityError
 from severity_assets.settings import Rows
 from severity_assets.sources.raw import Raw, RawFile
 
 SECOND_COPY = "second copy of a file"
 REPEATED_RECORD = "repeat of a record"
+OUTSIDE_RESTRICTION = "outside the restriction"
 UNKNOWN_SEVERITY = "unknown severity"
+
+_COORDINATES = ["longitude", "latitude"]
 
 
 def clean_collisions(
@@ -40,68 +46,76 @@ def clean_collisions(
 
     Rows keep their order within a file, and files run from the oldest to the newest by content.
     """
-    names = select_predictors(description, predictors)
-    read = [clean_export(file, description, names) for file in raw.files]
+    rows = rows or Rows()
+    selected = select_predictors(description, predictors)
+    names = [name for name in selected if name in description.predictors]
+    tables = {description.severity.table, *(description.predictors[name].table for name in names)}
+    joined = join_tables(raw, description, tables)
+    read = [clean_export(file, raw_file.sha256, names) for raw_file, file in joined.files]
     read.sort(key=lambda export: (export.recency, export.sha256))
     copies = find_copies(read)
-    exports = [export for index, export in enumerate(read) if index not in copies]
+    pool = Pool([export for index, export in enumerate(read) if index not in copies])
 
-    rows = pd.concat([export.rows for export in exports], ignore_index=True)
-    table = _join_predictors(exports, description, names)
-    is_repeat, repeat_notes = find_repeats(exports, rows, table)
-    severity = rows["severity"].to_numpy()
-    is_unknown = ~is_repeat & (severity == len(description.classes))
-    is_used = ~is_repeat & ~is_unknown
+    table = pool.table(names)
+    is_repeat, repeat_notes = find_repeats(pool.exports, pool.rows, table)
+    severity = pool.rows["severity"].to_numpy()
+    is_wanted = ~is_repeat & restrict(pool, rows)
+    is_unknown = is_wanted & (severity == len(description.classes))
+    is_used = is_wanted & ~is_unknown
+    used = _take(pool.rows, is_used)
+    labels = pd.Categorical.from_codes(used["severity"], description.classes, ordered=True)
+    labels = labels.remove_unused_categories()
+    restriction = word_restriction(rows, description)
+    _check_enough([file for _, file in joined.files], list(labels.categories), restriction)
+    _check_predictors(pool.files, names, table)
 
-    def count(*parts: np.ndarray) -> dict[str, int]:
-        classes = class_names(description)
-        counts = np.bincount(np.concatenate(parts), minlength=len(classes))
-        return dict(zip(classes, counts.tolist(), strict=True))
+    places = read_places(pool.files, is_used)
+    n_unplaced = int(places.table["longitude"].isna().sum())
+    has_points = selected != names and n_unplaced < len(used)
+    found = [*table, PLACE] if has_points else list(table)
+    subgroups, without_details = find_subgroups(pool), find_without_details(pool)
+    records = _take(pd.concat(export.records for export in pool.exports), is_used)
 
-    used_by_class = count(severity[is_used])
-    classes = [name for name in description.classes if used_by_class[name]]
-    _check_enough(raw, classes, names, table)
     copied = [read[index].rows["severity"].to_numpy() for index in copies]
     dropped = {
-        SECOND_COPY: count(severity[:0], *copied),
-        REPEATED_RECORD: count(severity[is_repeat]),
-        UNKNOWN_SEVERITY: count(severity[is_unknown]),
+        SECOND_COPY: np.concatenate([severity[:0], *copied]),
+        REPEATED_RECORD: severity[is_repeat],
+        OUTSIDE_RESTRICTION: severity[~is_repeat & ~is_wanted],
+        UNKNOWN_SEVERITY: severity[is_unknown],
     }
+    notes = [*_notes(pool, list(table)), *joined.notes, *repeat_notes, *pool.notes, *places.notes]
     account = Account(
         data_hash=raw.data_hash,
         synthetic=raw.synthetic,
-        files={file.name: len(file.table) for file in raw.files},
-        read_by_class=count(severity, *copied),
+        files={file.name: file.n_rows for _, file in joined.files},
+        read_by_class=_count_classes(np.concatenate([severity, *copied]), description),
         dropped_by_class={
-            reason: {name: n for name, n in counts.items() if n}
-            for reason, counts in dropped.items()
-            if any(counts.values())
+            reason: {name: n for name, n in _count_classes(part, description).items() if n}
+            for reason, part in dropped.items()
+            if len(part)
         },
-        missing_predictors=tuple(name for name in names if name not in table),
-        empty_classes=tuple(name for name in description.classes if name not in classes),
-        notes=tuple(dict.fromkeys([*_notes(exports, list(table)), *repeat_notes])),
+        missing_predictors=tuple(name for name in selected if name not in found),
+        empty_classes=tuple(name for name in description.classes if name not in labels.categories),
+        notes=tuple(dict.fromkeys(notes)),
+        restriction=restriction,
+        n_unplaced=n_unplaced,
+        cell_metres=places.cell_metres,
+        joins=tuple(joined.joins),
+        is_sample=description.sample_weight is not None,
     )
-    used = rows.loc[is_used, ["severity", "date", "group"]].reset_index(drop=True)
-    labels = pd.Categorical.from_codes(used["severity"], description.classes, ordered=True)
     return Cleaned(
-        predictors=_select_rows(table, is_used),
+        predictors=_take_predictors(table, is_used),
         kinds={name: description.predictors[name].kind for name in table},
         outcomes=pd.DataFrame(
-            {
-                "severity": labels.set_categories(classes),
-                "date": used["date"],
-                "group": number_groups(used["group"]),
-            }
+            {"severity": labels, "date": used["date"], "group": number_groups(used["group"])}
         ),
-        unknown_dates=rows.loc[is_unknown, ["date"]].reset_index(drop=True),
-        unknown_predictors=_select_rows(table, is_unknown),
+        unknown_dates=_take(pool.rows[["date"]], is_unknown),
+        unknown_predictors=_take_predictors(table, is_unknown),
         account=account,
-        records=pd.concat([export.records for export in exports], ignore_index=True)[is_used]
-        .reset_index(drop=True)
-        .assign(date=used["date"], site=pd.Series(dtype="str"), longitude=np.nan, latitude=np.nan),
-        subgroups=pd.DataFrame(index=used.index),
-        without_details=np.zeros(len(used), bool),
-        points=pd.DataFrame(index=used.index),
+        records=records.assign(date=used["date"]).join(places.table[["site", *_COORDINATES]]),
+        subgroups=_take(subgroups, is_used),
+        without_details=without_details[is_used],
+        points=places.table[_COORDINATES if has_points else []],
     )
 
 
@@ -118,46 +132,63 @@ def read_predictors(file: RawFile, description: Description, names: Sequence[str
     )
 
 
-def _select_rows(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-    table = table[rows].reset_index(drop=True)
+def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    return table[rows].reset_index(drop=True)
+
+
+def _take_predictors(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    table = _take(table, rows)
     return pd.DataFrame({name: merge_levels(table[name]) for name in table}, copy=False)
 
 
-def _join_predictors(
-    exports: Sequence[Export], description: Description, names: Sequence[str]
-) -> pd.DataFrame:
-    columns = {}
-    for name in names:
-        if any(name in export.predictors for export in exports):
-            parts = [
-                export.predictors[name]
-                if name in export.predictors
-                else absent_predictor(description.predictors[name], len(export.rows))
-                for export in exports
-            ]
-            columns[name] = join_predictor(name, parts)
-    return pd.DataFrame(columns, copy=False)
+def _count_classes(severity: np.ndarray, description: Description) -> dict[str, int]:
+    classes = class_names(description)
+    return dict(zip(classes, np.bincount(severity, minlength=len(classes)).tolist(), strict=True))
 
 
-def _check_enough(raw: Raw, classes: list[str], names: list[str], table: pd.DataFrame) -> None:
-    source = ", ".join(file.name for file in raw.files[:3]) + (", ..." if raw.files[3:] else "")
-    if not any(len(file.table) for file in raw.files):
+def _name_source(files: Sequence[DescribedFile]) -> str:
+    return ", ".join(file.name for file in files[:3]) + (", ..." if files[3:] else "")
+
+
+def _check_enough(
+    files: Sequence[DescribedFile], classes: Sequence[str], restriction: str | None
+) -> None:
+    source = _name_source(files)
+    if not any(file.n_rows for file in files):
         raise SeverityError(f"{source}: has no rows. Export or download it again.")
-    if len(classes) < 2:
-        found = f"every known severity is {classes[0]}" if classes else "no severity is known"
+    if len(classes) >= 2:
+        return
+    if restriction:
+        found = f"only {classes[0]} rows" if classes else "no row with a known severity"
         raise SeverityError(
-            f"{source}: too little to evaluate, since {found}. "
-            "Give data with rows of at least two classes."
+            f"{source}: too little to evaluate, since it has {found} {restriction}. "
+            "Widen [rows] in the settings."
         )
+    found = f"every known severity is {classes[0]}" if classes else "no severity is known"
+    raise SeverityError(
+        f"{source}: too little to evaluate, since {found}. "
+        "Give data with rows of at least two classes."
+    )
+
+
+def _check_predictors(
+    files: Sequence[DescribedFile], names: Sequence[str], table: pd.DataFrame
+) -> None:
     if table.columns.empty:
         raise SeverityError(
-            f"{source}: has no predictor to evaluate. Expected at least one of: "
-            f"{', '.join(names) or 'none is selected'}. Check the dataset description."
+            f"{_name_source(files)}: has no predictor to evaluate. Expected at least one of: "
+            f"{', '.join(names) or 'none is selected, or only place'}. "
+            "Check the dataset description."
         )
 
 
-def _notes(exports: Sequence[Export], names: Sequence[str]) -> Iterator[str]:
-    for export in exports:
+def _notes(pool: Pool, names: Sequence[str]) -> Iterator[str]:
+    if weight := pool.description.sample_weight:
+        yield (
+            f"The rows are a sample drawn with unequal chances (the column {weight} weights them), "
+            "so rates and probabilities are the sample's, not those of all collisions."
+        )
+    for export in pool.exports:
         file = export.file
         yield from sorted(file.notes)
         if not file.n_rows:

@@ -1,8 +1,7 @@
 """Finds a described column in a file, as its distinct values, so that each is cleaned once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from severity_assets.datasets.description import Description
-from severity_assets.datasets.sections import DateOrder, FileRule
+from severity_assets.datasets.sections import DateOrder, FileRule, matches_name
 from severity_assets.errors import SeverityError
 from severity_assets.sources.raw import RawFile
 from severity_assets.sources.text import fold_header
@@ -26,14 +25,35 @@ class Column:
     codes: np.ndarray
     values: pa.Array
     """Distinct texts without outer spaces, each in at least one row."""
+    source_rows: np.ndarray | None = None
+    """The number of each of the table's rows in its file, where blank records were passed over."""
 
     def error(self, index: int, problem: str) -> SeverityError:
         """An error that quotes `values[index]` and says where it first stands."""
-        row = self.rows[np.argmax(self.codes == index)] + 1
+        position = self.rows[np.argmax(self.codes == index)]
+        row = position + 1 if self.source_rows is None else self.source_rows[position]
         value = self.values[index].as_py()[:80]
         return SeverityError(
             f"{self.file_name}: {value!r} in row {row:,} of column {self.header} {problem}"
         )
+
+
+@dataclass(frozen=True)
+class Link:
+    """The rows that a main file's collisions have in one linked table."""
+
+    collisions: np.ndarray
+    """For each row of the main file, its collision's number, from 0 and below the row count."""
+    parts: tuple[tuple["DescribedFile", np.ndarray], ...]
+    """Linked rows, file by file, with the number of each one's collision."""
+
+    def count(self, chosen: Iterable[np.ndarray | slice] | None = None) -> np.ndarray:
+        """For each main row, how many linked rows it has among those `chosen` in each part."""
+        counts = np.zeros(len(self.collisions))
+        every_row = [slice(None)] * len(self.parts)
+        for (_, owners), rows in zip(self.parts, chosen or every_row, strict=True):
+            counts += np.bincount(owners[rows], minlength=len(counts))
+        return np.asarray(counts[self.collisions])
 
 
 class DescribedFile:
@@ -48,6 +68,9 @@ class DescribedFile:
         self.notes = list(file.notes)
         self.shown_orders: set[DateOrder] = set()
         """The orders of day and month that the dates read so far have shown."""
+        self.links: dict[str, Link] = {}
+        """By table, the rows that were joined to this file."""
+        self._distinct: dict[int, tuple[np.ndarray, pa.Array]] = {}
         self._headers = [str(header) for header in file.table.columns]
         self._folded = [fold_header(header) for header in self._headers]
         date = description.date
@@ -68,8 +91,7 @@ class DescribedFile:
         blanks = (blanks - {text.lower() for text in meaningful}) | {""}
         rows = np.arange(self.n_rows)
         for position in self._positions(name):
-            cells = self.table.iloc[:, position]
-            codes, values = _distinct(cells if len(rows) == self.n_rows else cells.iloc[rows])
+            codes, values = self._read(position, rows)
             is_blank = to_numpy(pc.is_in(comparable(values), pa.array(list(blanks), values.type)))
             if is_blank.any():
                 codes = np.append(np.where(is_blank, -1, np.cumsum(~is_blank) - 1), -1)[codes]
@@ -77,9 +99,9 @@ class DescribedFile:
             header = self._headers[position].strip()
             filled = codes >= 0
             if filled.all():
-                yield Column(self.name, header, rows, codes, values)
+                yield Column(self.name, header, rows, codes, values, self.source_rows)
                 return
-            yield Column(self.name, header, rows[filled], codes[filled], values)
+            yield Column(self.name, header, rows[filled], codes[filled], values, self.source_rows)
             rows = rows[~filled]
 
     def texts(self, name: str | None, meaningful: Iterable[str] = ()) -> pd.Series:
@@ -91,12 +113,20 @@ class DescribedFile:
 
     def rules(self) -> list[FileRule]:
         """The description's rules that match this file's name, or any part of its path."""
-        names = [self.name.lower(), *self.name.lower().split("/")]
-        return [
-            rule
-            for rule in self.description.files
-            if any(n == rule.name.lower() or fnmatchcase(n, rule.name.lower()) for n in names)
-        ]
+        return [rule for rule in self.description.files if matches_name(rule.name, self.name)]
+
+    def part(self, rows: np.ndarray, headers: Mapping[str, str] | None = None) -> "DescribedFile":
+        """Some of the rows. With `headers`, only those columns, each found under its new name."""
+        table, description = self.table, self.description
+        if headers is not None:
+            aliases = {
+                name: (header, *description.aliases.get(header, ()))
+                for name, header in headers.items()
+            }
+            description = description.model_copy(update={"aliases": aliases})
+            table = table.iloc[:, [at for each in headers.values() for at in self._positions(each)]]
+        chosen = table if len(rows) == self.n_rows else table.iloc[rows]
+        return DescribedFile(RawFile(self.name, "", chosen), description)
 
     def lacks(self, name: str, purpose: str) -> SeverityError:
         shown = ", ".join(header[:40] for header in self._headers[:12])
@@ -108,16 +138,32 @@ class DescribedFile:
             "out of the source."
         )
 
+    def _read(self, position: int, rows: np.ndarray) -> tuple[np.ndarray, pa.Array]:
+        """A whole column is read once, since dozens of predictors may summarise it."""
+        if len(rows) < self.n_rows:
+            return _distinct(self.table.iloc[rows, position])
+        if position not in self._distinct:
+            self._distinct[position] = _distinct(self.table.iloc[:, position])
+        return self._distinct[position]
+
     def _add_date(self, name: str, parts: tuple[str, str, str]) -> None:
         if not all(map(self.has, parts)):
             return
+        century = self.description.date.century
+        spelling = r"^(\d{4}|\d\d?)$" if century else r"^\d{4}$"
         for column in self.columns(parts[0]):
-            is_full = to_numpy(pc.match_substring_regex(comparable(column.values), r"^\d{4}$"))
-            if not is_full.all():
-                raise column.error(int(is_full.argmin()), "is not a year. Write it in full.")
+            is_year = to_numpy(pc.match_substring_regex(comparable(column.values), spelling))
+            if not is_year.all():
+                raise column.error(
+                    int(is_year.argmin()),
+                    "is not a year. Write it in full, or set `century` under [date] in the "
+                    "dataset description.",
+                )
         year, month, day = (
             self.texts(part).str.replace(r"[.,]0+$", "", regex=True) for part in parts
         )
+        if century:
+            year = year.mask(year.str.len() <= 2, str(century)[:2] + year.str.zfill(2))
         self.table = self.table.assign(**{name: (year + "-" + month + "-" + day).array})
         self._headers.append(name)
         self._folded.append(fold_header(name))
@@ -152,4 +198,6 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
     texts = pa.array(values.astype("str"), pa.large_string())
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()
-    return codes, pc.utf8_trim(texts, " \t\r\n\x00\x1a\u00a0\u200b\u202f\u3000\ufeff")
+    return codes.astype(np.int32), pc.utf8_trim(
+        texts, " \t\r\n\x00\x1a\u00a0\u200b\u202f\u3000\ufeff"
+    )

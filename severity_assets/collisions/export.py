@@ -12,9 +12,7 @@ from severity_assets.collisions.columns import DescribedFile
 from severity_assets.collisions.dates import read_days
 from severity_assets.collisions.identity import read_groups, read_keys
 from severity_assets.collisions.predictors import read_predictor
-from severity_assets.collisions.severity import read_severity
-from severity_assets.datasets.description import Description
-from severity_assets.sources.raw import RawFile
+from severity_assets.collisions.worst import read_worst
 
 _N_THREADS = 2
 _FEWEST_DAYS_TO_DOUBT = 30
@@ -35,25 +33,25 @@ class Export:
     """Greater for a newer export: its last day of all, its last collision's, and its keys."""
 
 
-def clean_export(raw_file: RawFile, description: Description, names: Sequence[str]) -> Export:
-    file = DescribedFile(raw_file, description)
+def clean_export(file: DescribedFile, sha256: str, names: Sequence[str]) -> Export:
+    description = file.description
     # Finding a column's distinct values is most of the work, and it releases the GIL.
     with ThreadPoolExecutor(_N_THREADS) as pool:
         read = pool.map(lambda name: read_predictor(file, name), names)
         rows = pd.DataFrame(
             {
-                "severity": read_severity(file),
+                "severity": read_worst(file),
                 "date": read_days(file, description.date.column),
                 "updated": read_days(file, description.date.updated_column),
                 "key": read_keys(file),
-                "group": read_groups(file, raw_file.sha256[:16]),
+                "group": read_groups(file, sha256[:16]),
             },
             copy=False,
         )
     predictors = {name: part for name, part in zip(names, read, strict=True) if part is not None}
     last_collision, last_update = _last_day(rows["date"]), _last_day(rows["updated"])
     recency = (max(last_collision, last_update), last_collision, rows["key"].nunique())
-    return Export(file, raw_file.sha256, rows, _read_records(file), predictors, recency)
+    return Export(file, sha256, rows, _read_records(file), predictors, recency)
 
 
 def _read_records(file: DescribedFile) -> pd.DataFrame:

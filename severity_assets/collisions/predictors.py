@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.columns import Column, DescribedFile
-from severity_assets.collisions.dates import read_days, read_minutes
+from severity_assets.collisions.columns import Column, DescribedFile, Link
+from severity_assets.collisions.conditions import rows_that_meet
+from severity_assets.collisions.dates import needs_time_zone, read_days, read_minutes
 from severity_assets.collisions.numbers import may_mark_thousands, parse_numbers
 from severity_assets.collisions.tables import NO, UNKNOWN, YES
 from severity_assets.datasets.description import PLACE, Description
@@ -18,6 +19,7 @@ from severity_assets.sources import limits
 from severity_assets.sources.text import fold_text, index_spellings, tidy_text
 
 _FLAG_LEVELS = {"yes": YES, "no": NO, "unknown": UNKNOWN}
+_OLDEST_AGE = 115
 _HOUR_BANDS = {0: "00-05", 6: "06-09", 10: "10-14", 15: "15-18", 19: "19-23"}
 
 
@@ -41,25 +43,25 @@ def select_predictors(
 
 def read_predictor(file: DescribedFile, name: str) -> pd.Series | None:
     """A value per row of the file, or None if it lacks the column. Levels are not yet merged."""
-    predictor = file.description.predictors[name]
-    if predictor.derive:
-        return _derive(file, predictor.derive)
-    header = predictor.column or name
-    if not file.has(header):
+    predictor = file.description.predictors.get(name)
+    if predictor is None:  # Place, which is read as points.
         return None
-    if predictor.kind in ("category", "flag"):
-        return _read_levels(file, name, header, predictor)
-    numbers = np.full(file.n_rows, np.nan)
-    for column in file.columns(header, missing=[UNKNOWN, "None", *predictor.missing]):
-        mark = file.description.decimal_mark
-        values = parse_numbers(column, mark, counts=predictor.kind == "count")
-        numbers[column.rows] = values[column.codes]
-        if mark is None and may_mark_thousands(column):
-            file.notes.append(
-                f"The points in {column.header} of {file.name} were read as decimal points. If "
-                'they mark thousands, set decimal_mark = "," in the dataset description.'
-            )
-    return pd.Series(numbers)
+    if predictor.is_from_date:
+        return _derive(file, predictor)
+    if predictor.derive == "age" and not file.has(file.description.date.column):
+        return None
+    if predictor.table:
+        return _summarise(file, name, predictor, file.links.get(predictor.table))
+    if not file.has(predictor.column or name):
+        return None
+    values = _read_column(file, name, predictor)
+    return pd.Series(_ages(_years(file), values.to_numpy())) if predictor.derive else values
+
+
+def level_of(value: str, name: str, predictor: Predictor) -> str:
+    """The level that a category or flag gives to a value."""
+    level = _level(value, _meanings(name, predictor), predictor)
+    return _FLAG_LEVELS.get(level, level) if predictor.kind == "flag" else level
 
 
 def absent_predictor(predictor: Predictor, n_rows: int) -> pd.Series:
@@ -94,17 +96,79 @@ def merge_levels(values: pd.Series) -> pd.Series:
     return values if levels == sorted(spellings) == spellings else _categorical(codes, levels)
 
 
-def _read_levels(file: DescribedFile, name: str, header: str, predictor: Predictor) -> pd.Series:
+def _summarise(
+    file: DescribedFile, name: str, predictor: Predictor, link: Link | None
+) -> pd.Series | None:
+    """One value for each collision from its rows in a linked table."""
+    columns = predictor.columns(name)
+    if link is None or not all(part.has(each) for part, _ in link.parts for each in columns):
+        return None
+    chosen = [rows_that_meet(part, predictor.where, predictor.matching) for part, _ in link.parts]
+    if predictor.summary == "count":
+        return pd.Series(link.count(chosen))
+    if predictor.summary == "any":
+        return _categorical((link.count(chosen) > 0).astype(int), [NO, YES])
+
+    # The last value stands for a collision that has no row.
+    parts = [_read_column(part, name, predictor) for part, _ in link.parts]
+    values = join_predictor(name, [*parts, absent_predictor(predictor, 1)])
+    rows = np.flatnonzero(np.concatenate([*chosen, [False]]))
+    owners = np.concatenate([*(owners for _, owners in link.parts), [0]])[rows]
+    if predictor.derive == "age":
+        years = np.full(file.n_rows, np.nan)
+        years[link.collisions] = _years(file)
+        values.iloc[rows] = _ages(years[owners], values.to_numpy()[rows])
+    if predictor.summary in ("least", "greatest"):
+        extremes = np.full(file.n_rows, np.nan)
+        choose = np.fmin if predictor.summary == "least" else np.fmax
+        choose.at(extremes, owners, values.to_numpy()[rows])
+        return pd.Series(extremes[link.collisions])
+    first = np.full(file.n_rows, len(values) - 1)
+    np.minimum.at(first, owners, rows)
+    return values.take(first[link.collisions]).reset_index(drop=True)
+
+
+def _years(file: DescribedFile) -> np.ndarray:
+    days = pd.DatetimeIndex(read_days(file, file.description.date.column))
+    return np.asarray(days.year, float)
+
+
+def _ages(years: np.ndarray, birth_years: np.ndarray) -> np.ndarray:
+    ages = years - birth_years
+    return np.where((ages >= 0) & (ages <= _OLDEST_AGE), ages, np.nan)
+
+
+def _read_column(file: DescribedFile, name: str, predictor: Predictor) -> pd.Series:
+    header = predictor.column or name
+    if predictor.kind in ("category", "flag"):
+        return _read_levels(file, name, header, predictor)
+    numbers = np.full(file.n_rows, np.nan)
+    for column in file.columns(header, missing=[UNKNOWN, "None", *predictor.missing]):
+        mark = file.description.decimal_mark
+        values = parse_numbers(column, mark, counts=predictor.kind == "count")
+        numbers[column.rows] = values[column.codes]
+        if mark is None and may_mark_thousands(column):
+            file.notes.append(
+                f"The points in {column.header} of {file.name} were read as decimal points. If "
+                'they mark thousands, set decimal_mark = "," in the dataset description.'
+            )
+    return pd.Series(numbers)
+
+
+def _meanings(name: str, predictor: Predictor) -> dict[str, str]:
+    """The level of each folded spelling."""
     own_names = {level: [level] for level in (*predictor.spellings, *predictor.patterns)}
     meanings = index_spellings([own_names, predictor.spellings], f"predictors.{name}.spellings")
+    if predictor.kind == "flag":
+        return index_spellings([FLAG_SPELLINGS], "flags") | meanings
+    return {fold_text(UNKNOWN): UNKNOWN} | meanings
+
+
+def _read_levels(file: DescribedFile, name: str, header: str, predictor: Predictor) -> pd.Series:
+    meanings = _meanings(name, predictor)
     meaningful = [
         value for level, values in predictor.spellings.items() for value in (level, *values)
     ]
-    if predictor.kind == "flag":
-        meanings = index_spellings([FLAG_SPELLINGS], "flags") | meanings
-    else:
-        meanings.setdefault(fold_text(UNKNOWN), UNKNOWN)
-
     codes = np.full(file.n_rows, -1, "int32")
     levels: list[str | None] = []
     for column in file.columns(header, predictor.missing, meaningful):
@@ -141,12 +205,14 @@ def _flag_levels(column: Column, name: str, found: list[str]) -> list[str]:
     return [_FLAG_LEVELS[level] for level in found]
 
 
-def _derive(file: DescribedFile, part: str) -> pd.Series | None:
-    date = file.description.date
+def _derive(file: DescribedFile, predictor: Predictor) -> pd.Series | None:
+    date, part = file.description.date, predictor.derive
     if part == "hour_band":
         if not file.has(date.time_column or date.column):
             return None
         minutes = read_minutes(file)
+        if needs_time_zone(file):  # Reading them has left a note that says so.
+            return None
         bands = np.searchsorted(list(_HOUR_BANDS), minutes / 60, side="right") - 1
         return _categorical(np.where(np.isnan(minutes), -1, bands), list(_HOUR_BANDS.values()))
     if not file.has(date.column):

@@ -18,11 +18,12 @@ from severity_assets.datasets.sections import (  # noqa
     Severity,
     Spellings,
     Table,
+    matches_name,
 )
 from severity_assets.errors import SeverityError, explain_invalid
 from severity_assets.schema import Conditions, Texts, read_toml
 
-BUILT_IN = ("leeds", "seattle")
+BUILT_IN = ("france", "leeds", "new_york", "seattle", "stats19")
 SYNTHETIC_COLUMN = "SYNTHETIC"
 SYNTHETIC_VALUE = "synthetic"
 UNKNOWN_CLASS = "unknown"
@@ -105,6 +106,7 @@ class Description(BaseModel):
             raise ValueError("date.parts: needs date.column, as a name for the date that they make")
         _require("ksi_from", [self.ksi_from], self.classes[1:])
         _require("severity.spellings", self.severity.spellings, self.classes)
+        _require("severity.without_rows", [self.severity.without_rows], self.classes)
         _require("severity.counts", self.severity.counts, self.classes)
         for coding, spellings in self.severity.codings.items():
             _require(f"severity.codings.{coding}", spellings, self.classes)
@@ -148,6 +150,32 @@ class Description(BaseModel):
                 'is listed whenever it is involved, as with summary = "any" and a `where` that '
                 "chooses pedestrians, or name the predictor in accepted_leaks"
             )
+
+    @property
+    def main_table(self) -> str | None:
+        """Its name, or None if every file is of the main table."""
+        return next((name for name, table in self.tables.items() if table.is_main), None)
+
+    def table_of(self, file_name: str) -> str | None:
+        """The table that a file, sheet or DataFrame belongs to by its name, if any.
+
+        Its own name counts before the folder, archive or workbook that it is in.
+        """
+        for part in (*reversed(file_name.split("/")), file_name):
+            found = [
+                name
+                for name, table in self.tables.items()
+                if table.files
+                and any(matches_name(glob, part) for glob in (name, f"{name}.*", *table.files))
+            ]
+            if len(found) > 1:
+                raise SeverityError(
+                    f"{file_name}: its name fits the tables {' and '.join(found)}. Rename it, or "
+                    "narrow their `files` in the dataset description."
+                )
+            if found:
+                return found[0]
+        return None
 
     def headers(self) -> list[str]:
         """Every header that the description knows in any of its tables, aliases included."""

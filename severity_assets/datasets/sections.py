@@ -1,6 +1,7 @@
 """The sections of a dataset description, each of which can be checked by itself."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -52,6 +53,12 @@ Box = Annotated[tuple[float, float, float, float], AfterValidator(_check_box)]
 """West, south, east and north, in degrees."""
 
 
+def matches_name(glob: str, file_name: str) -> bool:
+    """Whether a glob matches a file's path or any part of it, in whatever letter case."""
+    glob, path = glob.lower(), file_name.lower()
+    return any(name == glob or fnmatchcase(name, glob) for name in (path, *path.split("/")))
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -62,6 +69,8 @@ class Severity(Section):
     """Overrides `column` in every row where it is filled."""
     table: str | None = None
     """The linked table that holds these columns. A collision takes the worst of its rows."""
+    without_rows: str | None = None
+    """The class of a collision that has no row in `table`, as when it lists only the hurt."""
     unknown: Texts = ()
     spellings: Spellings = {}
     """By class, the values that mean it in every file. A class's own name always does."""
@@ -75,6 +84,8 @@ class Severity(Section):
     def _has_a_source(self) -> Self:
         if not (self.column or self.counts):
             raise ValueError("give `column`, or the columns that count casualties as `counts`")
+        if self.without_rows and not self.table:
+            raise ValueError("`without_rows` needs the `table` that may have no rows")
         return self
 
 

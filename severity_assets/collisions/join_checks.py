@@ -1,0 +1,123 @@
+"""Stops a join that would give collisions too many linked rows, too few, or another's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from severity_assets.collisions.columns import DescribedFile, comparable, to_numpy
+from severity_assets.collisions.dates import read_days
+from severity_assets.errors import SeverityError
+from severity_assets.sources.text import fold_header
+
+Part = tuple[DescribedFile, np.ndarray]
+"""Linked rows, and the number of each one's collision."""
+
+_FEWEST_TO_DOUBT = 10
+
+
+def check_link(files: Sequence[DescribedFile], name: str, has_rows: bool) -> None:
+    """Checks the link of the table `name` over all the main files."""
+    table = files[0].description.tables[name]
+    link = " and ".join(table.to or table.link)
+    periods = []
+    for file in files:
+        counts = file.links[name].count()
+        if not table.many and counts.max(initial=0) > 1:
+            raise SeverityError(
+                f"{file.name}: the collision in row {file.source_rows[counts.argmax()]:,} has "
+                f"{counts.max():,.0f} rows in the table {name!r}, which is linked one to one. "
+                f"Remove the repeats, or set many = true under [tables.{name}] in the dataset "
+                "description and give its predictors a `summary`."
+            )
+        days = read_days(file, file.description.date.column)
+        _check_identifies(file, file.links[name].collisions, days, link)
+        years = pd.DatetimeIndex(days).year
+        periods.append(pd.DataFrame({"file": file.name, "year": years, "is_linked": counts > 0}))
+    rows = pd.concat(periods)
+    if has_rows and len(rows) >= _FEWEST_TO_DOUBT and not rows["is_linked"].any():
+        raise SeverityError(
+            f"{files[0].name}: none of its collisions has a row in the table {name!r}, by {link}. "
+            f"Give tables of the same years, or mend `link` under [tables.{name}] in the dataset "
+            "description."
+        )
+    # A table such as the pedestrians' has no row for most collisions, so a few prove nothing.
+    by_period = rows.groupby(["file", "year"], dropna=False)["is_linked"].agg(["size", "sum"])
+    covered = by_period[by_period["sum"] > 0]
+    share = covered["sum"].sum() / max(covered["size"].sum(), 1)
+    is_lacking = (by_period["sum"] == 0) & (by_period["size"] * share >= _FEWEST_TO_DOUBT)
+    for (file_name, year), n_rows in by_period.loc[is_lacking, "size"].items():
+        of_year = "" if pd.isna(year) else f" of {year:.0f}"
+        raise SeverityError(
+            f"{file_name}: the table {name!r} has no row for any of its {n_rows:,} collisions"
+            f"{of_year}, although {share:.0%} of the others have some. Add the {name}{of_year} "
+            "to the source, or remove those collisions from it."
+        )
+
+
+def _check_identifies(
+    file: DescribedFile, collisions: np.ndarray, days: np.ndarray, link: str
+) -> None:
+    """References that restart each year, or that a spreadsheet has rounded, join strangers."""
+    has_moved = abs(days - days[collisions]) > np.timedelta64(0)
+    n_repeats = np.count_nonzero(collisions != np.arange(file.n_rows))
+    if has_moved.sum() >= max(_FEWEST_TO_DOUBT, n_repeats / 2):
+        row = has_moved.argmax()
+        raise SeverityError(
+            f"{file.name}: rows {file.source_rows[collisions[row]]:,} and "
+            f"{file.source_rows[row]:,} have the same {link} on different dates, as do "
+            f"{has_moved.sum() - 1:,} others, so it cannot link the tables. Keep each year in "
+            "files of its own, add the year's column to `link` in the dataset description, or, if "
+            "a spreadsheet has rounded the references, use the files as first exported."
+        )
+
+
+def check_not_doubled(file: DescribedFile, owners: np.ndarray, name: str) -> None:
+    """Two cars of a collision may be alike, but not every row of every collision."""
+    sizes = np.bincount(owners)
+    n_copies = np.gcd.reduce(sizes)
+    if n_copies < 2 or np.count_nonzero(sizes) < _FEWEST_TO_DOUBT:
+        return
+    if not (_signatures(file, _headers(file)).value_counts() % n_copies).any():
+        raise SeverityError(
+            f"{file.name}: every row of the table {name!r} stands {n_copies} times in it, as when "
+            "a file is joined to itself. Remove the repeats."
+        )
+
+
+def are_parts(one: Part, other: Part, name: str) -> bool:
+    """Whether two files hold different rows of their collisions, and not copies of the same."""
+    shared = np.intersect1d(one[1], other[1])
+    if not len(shared):
+        return True
+    headers = sorted(set(_headers(one[0])) & set(_headers(other[0])))
+    rows, sizes = [], []
+    for file, owners in (one, other):
+        chosen = np.flatnonzero(np.isin(owners, shared))
+        rows.append(np.sort(_signatures(file.part(chosen), headers)))
+        sizes.append(np.bincount(owners[chosen])[shared])
+    if np.array_equal(*rows):
+        return False
+    # Two exports of a table give a collision as many rows, and the two sides of a cut do not.
+    is_cut = len(shared) == 1 or not np.array_equal(*sizes)
+    if is_cut and not np.isin(*rows).any():
+        return True
+    raise SeverityError(
+        f"{one[0].name} and {other[0].name} both hold the {name} of {len(shared):,} collisions, "
+        "and do not agree on them. Remove the older file from the source, or keep each export's "
+        "tables in a folder of their own."
+    )
+
+
+def _headers(file: DescribedFile) -> list[str]:
+    return [fold_header(str(header)) for header in file.table.columns]
+
+
+def _signatures(file: DescribedFile, headers: Sequence[str]) -> pd.Series:
+    """A hash of each row's cells, whatever the file's format."""
+    cells = np.zeros((file.n_rows, len(headers)), np.uint64)
+    for index, header in enumerate(headers):
+        for column in file.columns(header):
+            hashes = pd.util.hash_array(to_numpy(comparable(column.values)))
+            cells[column.rows, index] = hashes[column.codes]
+    return pd.util.hash_pandas_object(pd.DataFrame(cells), index=False)
