@@ -37,6 +37,8 @@ class Factor(Result):
     reference: str
     reference_n_rows: int
     reference_n_outcome: int
+    usual_reference: str | None = None
+    """The level that would have been the reference, had it not too few cases to compare with."""
     levels: list[OddsRatio]
     """Without the reference level. Bands are in order, and other levels by their rows."""
     fit: int | None
@@ -54,6 +56,8 @@ class OutcomeFactors(Result):
     """Too few collisions have the outcome for any odds ratio: the factors hold only counts."""
     limited: bool
     """Too few have it to hold every predictor equal at once, so only the strongest were."""
+    wide: bool = False
+    """There are cases enough, but too many predictors, so only the strongest were held equal."""
     fits: list[list[str]]
     """The predictors of each regression."""
     factors: list[Factor]

@@ -1,0 +1,235 @@
+"""Odds ratios with the other factors held equal, fitted for inference and not for prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
+
+from severity_assets.collisions.tables import Cleaned
+from severity_assets.datasets.description import Description
+from severity_assets.features.encode import Encoded
+from severity_assets.findings.odds_bands import Banded, band_predictor
+from severity_assets.findings.odds_fit import cluster_variances, fit_logistic
+from severity_assets.findings.odds_levels import Levels, Outcome, count_levels
+from severity_assets.findings.odds_plan import Candidate, Plan, plan_fits
+from severity_assets.findings.odds_table import (
+    KSI,
+    Factor,
+    OddsRatio,
+    OutcomeFactors,
+    RiskFactors,
+    Status,
+)
+from severity_assets.performance.intervals import MIN_COLLISIONS_TO_JUDGE
+from severity_assets.settings import Target
+from severity_assets.statistics import Z, ratio
+
+CASES_PER_TERM = 5
+MAX_TERMS = 150
+"""The most terms to hold equal at once, so that the cost is linear in the number of predictors."""
+MAX_STANDARD_ERROR = 1.5
+"""Of a log odds ratio. One case on each side gives 1.4, so more means that terms are entangled."""
+FEW_CLUSTERS = 20
+"""With fewer cases than this in a level, the sandwich estimate may be too small by luck."""
+NO_CASES_BOUND = -np.log(0.025)
+"""The upper end of the 95% interval of a Poisson count that was observed to be zero."""
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class _Effect:
+    """One predictor's part of a fit, by level. NaN where the fit says nothing."""
+
+    log_odds_ratio: Floats
+    error: Floats
+    risk_change: Floats
+    upper_bound: Floats
+    """The largest odds ratio that agrees with having seen no case."""
+
+
+def estimate_risk_factors(
+    cleaned: Cleaned, encoded: Encoded, description: Description, target: Target
+) -> RiskFactors:
+    """For the target's worst class and, where the description tells, for KSI."""
+    rows = encoded.outcomes
+    is_case = {encoded.classes[-1]: (rows["severity"] == encoded.classes[-1]).to_numpy()}
+    if description.ksi_from and target != "ksi":
+        ksi_classes = description.classes[description.classes.index(description.ksi_from) :]
+        is_ksi = cleaned.outcomes["severity"].isin(ksi_classes).to_numpy()
+        if is_ksi.sum() > is_case[encoded.classes[-1]].sum():
+            is_case[KSI] = is_ksi
+    pattern = rows["pattern"].to_numpy(np.int64)
+    n_rows = np.bincount(pattern).astype(np.float64)
+    group = None if rows["group"].is_unique else pd.factorize(rows["group"])[0]
+    predictors = [
+        band_predictor(column, encoded.kinds[name], n_rows, description.predictors[name].reference)
+        for name, column in encoded.patterns.items()
+    ]
+    labels = {each.name: description.predictors[each.name].label for each in predictors}
+    outcomes = [
+        Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases).astype(np.float64))
+        for name, cases in is_case.items()
+    ]
+    covariance = _covariance(predictors, n_rows)
+    return RiskFactors(
+        clustered=group is not None,
+        outcomes=[_estimate(each, predictors, covariance, labels) for each in outcomes],
+    )
+
+
+def _estimate(
+    outcome: Outcome, predictors: list[Banded], covariance: Floats, labels: dict[str, str]
+) -> OutcomeFactors:
+    counted = {each.name: count_levels(each, outcome) for each in predictors}
+    everything = np.zeros(len(outcome.n_rows), dtype=np.uint8)
+    n_rarer = int(np.min(outcome.count_collisions(everything, 1)))
+    too_few, room = n_rarer < MIN_COLLISIONS_TO_JUDGE, n_rarer // CASES_PER_TERM
+    plan = plan_fits([] if too_few else _candidates(counted), covariance, min(room, MAX_TERMS))
+    effects: dict[str, _Effect] = {}
+    for names in plan.fits:
+        effects = _fit([counted[name] for name in names], outcome, effects) | effects
+    return OutcomeFactors(
+        outcome=outcome.name,
+        n_rows=len(outcome.is_case),
+        n_outcome=int(outcome.is_case.sum()),
+        too_few=too_few,
+        limited=plan.is_crowded and room < MAX_TERMS,
+        wide=plan.is_crowded and room >= MAX_TERMS,
+        fits=plan.fits,
+        factors=[
+            _describe(levels, labels[name], effects.get(name), plan)
+            for name, levels in counted.items()
+            if len(levels.n_rows) > 1
+        ],
+    )
+
+
+def _candidates(counted: dict[str, Levels]) -> list[Candidate]:
+    """The predictors that vary and have a level to compare with, the strongest first."""
+    candidates, first = [], 0
+    for name, levels in counted.items():
+        positions = first + np.arange(len(levels.n_rows))
+        first += len(positions)
+        if len(positions) > 1 and levels.has_enough[levels.reference]:
+            telling = positions[levels.has_enough & levels.predictor.is_known]
+            candidates.append(Candidate(name, positions, telling, len(levels.terms)))
+    return sorted(candidates, key=lambda each: -counted[each.name].strength)
+
+
+def _indicators(codes: list[NDArray[np.uint8]], levels: list[NDArray[np.intp]]) -> sparse.csr_array:
+    """By pattern: an intercept, and a column for each of the given levels of each predictor."""
+    columns = [np.arange(len(codes[0]), dtype=np.int32)]
+    for code, wanted in zip(codes, levels, strict=True):
+        columns += [np.flatnonzero(code == level).astype(np.int32) for level in wanted.tolist()]
+    ends = np.cumsum([0, *map(len, columns)]).astype(np.int32)
+    ones = (np.ones(ends[-1], dtype=np.int8), np.concatenate(columns), ends)
+    return sparse.csc_array(ones, shape=(len(codes[0]), len(columns))).tocsr().astype(np.float64)
+
+
+def _covariance(predictors: list[Banded], n_rows: Floats) -> Floats:
+    """Between every two levels of the predictors, in their order."""
+    levels = [(each.code, level) for each in predictors for level in range(len(each.levels))]
+    together, size = np.zeros((len(levels), len(levels))), 4096
+    for first in range(0, len(n_rows), size):
+        rows = slice(first, first + size)
+        chunk = np.array([code[rows] == level for code, level in levels], dtype=np.float32)
+        # Counts are exact in single precision.
+        together += (chunk * n_rows[rows].astype(np.float32)) @ chunk.T
+    share = together.diagonal() / n_rows.sum()
+    return np.asarray(together / n_rows.sum() - np.outer(share, share))
+
+
+def _fit(members: list[Levels], outcome: Outcome, earlier: dict[str, _Effect]) -> dict[str, _Effect]:
+    """The effects of the members that have no `earlier` one."""
+    design = _indicators([each.predictor.code for each in members], [m.terms for m in members])
+    n_unfitted = np.sum([~each.is_fitted[each.predictor.code] for each in members], axis=0)
+    n_rows, n_cases = outcome.n_rows * (n_unfitted == 0), outcome.n_cases * (n_unfitted == 0)
+    if not 0 < n_cases.sum() < n_rows.sum():
+        return {}
+    fit = fit_logistic(design, n_cases, n_rows)
+    independent = variances = fit.covariance.diagonal()
+    if outcome.group is not None:
+        used = n_unfitted[outcome.pattern] == 0
+        variances = cluster_variances(
+            fit, design, outcome.pattern[used], outcome.is_case[used], outcome.group[used]
+        )
+    log_odds, effects, first = design @ fit.coefficients, {}, 1
+    risk = expit(log_odds)
+    for levels in members:
+        terms, code, n_levels = levels.terms, levels.predictor.code, len(levels.n_rows)
+        own, first = slice(first, first + len(terms)), first + len(terms)
+        if levels.predictor.name in earlier:
+            continue
+        effect, error = np.zeros(n_levels), np.full(n_levels, np.nan)
+        effect[terms] = fit.coefficients[own]
+        is_few = np.minimum(levels.case_collisions[terms], levels.case_collisions[levels.reference])
+        floor = np.where(is_few < FEW_CLUSTERS, independent[own], 0)
+        is_told_apart = independent[own] <= MAX_STANDARD_ERROR**2
+        error[terms] = np.where(is_told_apart, np.sqrt(np.maximum(variances[own], floor)), np.nan)
+        at_reference = expit(log_odds - effect[code])
+        extra_cases = np.bincount(code, n_rows * (risk - at_reference), n_levels)
+        # Rows that another predictor's level has set aside as well say nothing about this one.
+        expected = np.bincount(code, outcome.n_rows * (n_unfitted == 1) * at_reference, n_levels)
+        rows_per_case = levels.n_cases.sum() / levels.case_collisions.sum()
+        effects[levels.predictor.name] = _Effect(
+            effect, error, extra_cases / levels.n_rows, ratio(NO_CASES_BOUND * rows_per_case, expected)
+        )
+    return effects
+
+
+def _describe(levels: Levels, label: str, effect: _Effect | None, plan: Plan) -> Factor:
+    name, reference = levels.predictor.name, levels.reference
+    return Factor(
+        predictor=name,
+        label=label,
+        reference=levels.predictor.levels[reference],
+        reference_n_rows=int(levels.n_rows[reference]),
+        reference_n_outcome=int(levels.n_cases[reference]),
+        usual_reference=(
+            levels.predictor.levels[levels.usual_reference]
+            if levels.usual_reference != reference
+            else None
+        ),
+        levels=[
+            _describe_level(levels, level, effect)
+            for level in range(len(levels.n_rows))
+            if level != reference
+        ],
+        fit=next((index for index, names in enumerate(plan.fits) if name in names), None),
+        same_as=plan.same_as.get(name, []),
+    )
+
+
+def _describe_level(levels: Levels, level: int, effect: _Effect | None) -> OddsRatio:
+    status: Status
+    figures: dict[str, float | None] = {}
+    if not levels.n_cases[level]:
+        status = "no_cases"
+        if effect and effect.upper_bound[level] < 1:
+            figures = {"high": effect.upper_bound[level]}
+    elif effect is None or not levels.has_enough[level]:
+        status = "too_few_cases"
+    elif np.isnan(effect.error[level]):
+        status, figures = "not_separable", {"crude_odds_ratio": levels.crude_odds_ratio(level)}
+    else:
+        centre, half = effect.log_odds_ratio[level], Z * effect.error[level]
+        status = "estimated"
+        figures = {
+            "odds_ratio": np.exp(centre),
+            "low": np.exp(centre - half),
+            "high": np.exp(centre + half),
+            "crude_odds_ratio": levels.crude_odds_ratio(level),
+            "risk_change_per_1000": 1000 * effect.risk_change[level],
+        }
+    return OddsRatio(
+        level=levels.predictor.levels[level],
+        is_unknown=not levels.predictor.is_known[level],
+        n_rows=int(levels.n_rows[level]),
+        n_outcome=int(levels.n_cases[level]),
+        status=status,
+        **figures,
+    )
