@@ -10,7 +10,7 @@ from scipy.special import xlogy
 from severity_assets.findings.odds_bands import Banded
 
 MIN_CASES = 5
-"""A level needs this many collisions with the outcome, observed or expected, and as many without."""
+"""A level needs so many collisions with the outcome, seen or expected, and as many without."""
 
 Floats = NDArray[np.float64]
 
@@ -67,11 +67,20 @@ class Levels:
 
         def log_likelihood(n_cases: Floats, n_rows: Floats) -> float:
             n_others = n_rows - n_cases
-            return float(np.sum(xlogy(n_cases, n_cases / n_rows) + xlogy(n_others, n_others / n_rows)))
+            by_level = xlogy(n_cases, n_cases / n_rows) + xlogy(n_others, n_others / n_rows)
+            return float(by_level.sum())
 
         alone = log_likelihood(self.n_cases, self.n_rows)
         without = log_likelihood(self.n_cases.sum(keepdims=True), self.n_rows.sum(keepdims=True))
         return 2 * (alone - without) - 2 * len(self.terms)
+
+    @property
+    def crude_variances(self) -> Floats:
+        """Of each term's crude log odds ratio, by Woolf's formula."""
+        with_reference = [*self.terms, self.reference]
+        n_cases, n_rows = self.n_cases[with_reference], self.n_rows[with_reference]
+        own = 1 / n_cases + 1 / (n_rows - n_cases)
+        return np.asarray(own[:-1] + own[-1])
 
     def crude_odds_ratio(self, level: int) -> float | None:
         both = [level, self.reference]

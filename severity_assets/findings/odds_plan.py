@@ -11,8 +11,15 @@ from numpy.typing import NDArray
 
 SAME_THING = 0.8
 """A level repeats other predictors if they explain this share of its variance."""
+PARTLY_THE_SAME = 0.1
+"""The share that is enough between two predictors which both repeat a third. The counts of
+vehicles and of cyclists both restate the collision type, and the first would hide the second."""
+NOTHING = 1e-10
+"""A variance below this is rounding error."""
 
 Floats = NDArray[np.float64]
+Twins = NDArray[np.bool_]
+"""For each two predictors, whether they say the same thing."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +43,13 @@ class Plan:
 
 
 def plan_fits(candidates: list[Candidate], covariance: Floats, room: int) -> Plan:
-    """`candidates` has the strongest first. `room` is the terms to hold equal beside a predictor."""
-    overlap = _overlap(candidates, covariance)
+    """`candidates` has the strongest first. `room` is how many terms can be held equal."""
+    twins = _find_twins(candidates, covariance)
     fits: list[list[str]] = []
     same_as: dict[str, list[str]] = {}
     is_crowded = False
     while waiting := [index for index, each in enumerate(candidates) if each.name not in same_as]:
-        fit = _Selection(candidates, covariance, overlap)
+        fit = _Selection(candidates, covariance, twins)
         limit = room + candidates[waiting[0]].n_terms
         # Predictors that still wait for a fit get at most half of the room ahead of stronger ones.
         for index in waiting:
@@ -53,46 +60,48 @@ def plan_fits(candidates: list[Candidate], covariance: Floats, room: int) -> Pla
         is_crowded |= bool(fit.without_room)
         fits.append([candidates[index].name for index in sorted(fit.members)])
         for index in set(waiting) & set(fit.members):
-            twins = np.flatnonzero(overlap[index] >= SAME_THING)
-            same_as[candidates[index].name] = [candidates[twin].name for twin in twins]
+            own = np.flatnonzero(twins[index])
+            same_as[candidates[index].name] = [candidates[twin].name for twin in own]
     return Plan(fits, same_as, is_crowded)
 
 
-def _overlap(candidates: list[Candidate], covariance: Floats) -> Floats:
-    """For each two predictors, the most that either explains of one of the other's levels."""
+def _find_twins(candidates: list[Candidate], covariance: Floats) -> Twins:
+    """By the most that either of two predictors explains of one of the other's levels."""
     variance, overlap = covariance.diagonal(), np.zeros((len(candidates), len(candidates)))
     for index, each in enumerate(candidates):
-        explained = (_projection(covariance, each) ** 2).sum(axis=0) / variance.clip(min=1e-300)
+        explained = (_projection(covariance, each) ** 2).sum(axis=0) / variance.clip(min=NOTHING)
         overlap[index] = [explained[other.telling].max(initial=0) for other in candidates]
     np.fill_diagonal(overlap, 0)
-    return np.asarray(np.maximum(overlap, overlap.T))
+    overlap = np.maximum(overlap, overlap.T)
+    twins = overlap >= SAME_THING
+    return np.asarray(twins | ((twins @ twins) & (overlap >= PARTLY_THE_SAME)))
 
 
 def _projection(covariance: Floats, predictor: Candidate) -> Floats:
     """A matrix P for which P'P is the part of the covariance that the predictor explains."""
     scales, axes = np.linalg.eigh(covariance[np.ix_(predictor.levels, predictor.levels)])
-    real = scales > 1e-10
+    real = scales > NOTHING
     return np.asarray((axes[:, real] / np.sqrt(scales[real])).T @ covariance[predictor.levels])
 
 
 class _Selection:
     """The predictors of one fit, and what they leave unexplained of every level."""
 
-    def __init__(self, candidates: list[Candidate], covariance: Floats, overlap: Floats) -> None:
-        self.candidates, self.overlap = candidates, overlap
+    def __init__(self, candidates: list[Candidate], covariance: Floats, twins: Twins) -> None:
+        self.candidates, self.twins = candidates, twins
         self.variance, self.unexplained = covariance.diagonal(), covariance.copy()
         self.members: list[int] = []
         self.without_room: set[int] = set()
         self.n_terms = 0
 
     def offer(self, index: int, limit: int) -> None:
-        """Adds the predictor, unless it repeats the members or would take the terms past `limit`."""
+        """Adds the predictor, unless it repeats the members or takes the terms past `limit`."""
         candidate = self.candidates[index]
         left = self.unexplained.diagonal()[candidate.telling]
         if (
             index in self.members
-            or (self.overlap[index, self.members] >= SAME_THING).any()
-            or (left < (1 - SAME_THING) * self.variance[candidate.telling]).any()
+            or self.twins[index, self.members].any()
+            or (left < (1 - SAME_THING) * self.variance[candidate.telling] - NOTHING).any()
         ):
             return
         if self.n_terms + candidate.n_terms > limit:

@@ -32,6 +32,8 @@ MAX_TERMS = 150
 """The most terms to hold equal at once, so that the cost is linear in the number of predictors."""
 MAX_STANDARD_ERROR = 1.5
 """Of a log odds ratio. One case on each side gives 1.4, so more means that terms are entangled."""
+MAX_UNKNOWN_INFLATION = 3
+"""Gaps tend to come together. One whose variance the others inflate more gets no figure."""
 FEW_CLUSTERS = 20
 """With fewer cases than this in a level, the sandwich estimate may be too small by luck."""
 NO_CASES_BOUND = -np.log(0.025)
@@ -74,7 +76,8 @@ def estimate_risk_factors(
         Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases).astype(np.float64))
         for name, cases in is_case.items()
     ]
-    covariance = _covariance(predictors, n_rows)
+    # Records without details are blank everywhere at once, which is no overlap between predictors.
+    covariance = _covariance(predictors, np.bincount(pattern, ~cleaned.without_details))
     return RiskFactors(
         clustered=group is not None,
         outcomes=[_estimate(each, predictors, covariance, labels) for each in outcomes],
@@ -139,11 +142,13 @@ def _covariance(predictors: list[Banded], n_rows: Floats) -> Floats:
         chunk = np.array([code[rows] == level for code, level in levels], dtype=np.float32)
         # Counts are exact in single precision.
         together += (chunk * n_rows[rows].astype(np.float32)) @ chunk.T
-    share = together.diagonal() / n_rows.sum()
-    return np.asarray(together / n_rows.sum() - np.outer(share, share))
+    together /= max(n_rows.sum(), 1)
+    return np.asarray(together - np.outer(together.diagonal(), together.diagonal()))
 
 
-def _fit(members: list[Levels], outcome: Outcome, earlier: dict[str, _Effect]) -> dict[str, _Effect]:
+def _fit(
+    members: list[Levels], outcome: Outcome, earlier: dict[str, _Effect]
+) -> dict[str, _Effect]:
     """The effects of the members that have no `earlier` one."""
     design = _indicators([each.predictor.code for each in members], [m.terms for m in members])
     n_unfitted = np.sum([~each.is_fitted[each.predictor.code] for each in members], axis=0)
@@ -168,7 +173,10 @@ def _fit(members: list[Levels], outcome: Outcome, earlier: dict[str, _Effect]) -
         effect[terms] = fit.coefficients[own]
         is_few = np.minimum(levels.case_collisions[terms], levels.case_collisions[levels.reference])
         floor = np.where(is_few < FEW_CLUSTERS, independent[own], 0)
-        is_told_apart = independent[own] <= MAX_STANDARD_ERROR**2
+        is_told_apart = (independent[own] <= MAX_STANDARD_ERROR**2) & (
+            levels.predictor.is_known[terms]
+            | (independent[own] <= MAX_UNKNOWN_INFLATION * levels.crude_variances)
+        )
         error[terms] = np.where(is_told_apart, np.sqrt(np.maximum(variances[own], floor)), np.nan)
         at_reference = expit(log_odds - effect[code])
         extra_cases = np.bincount(code, n_rows * (risk - at_reference), n_levels)
@@ -176,7 +184,10 @@ def _fit(members: list[Levels], outcome: Outcome, earlier: dict[str, _Effect]) -
         expected = np.bincount(code, outcome.n_rows * (n_unfitted == 1) * at_reference, n_levels)
         rows_per_case = levels.n_cases.sum() / levels.case_collisions.sum()
         effects[levels.predictor.name] = _Effect(
-            effect, error, extra_cases / levels.n_rows, ratio(NO_CASES_BOUND * rows_per_case, expected)
+            effect,
+            error,
+            extra_cases / levels.n_rows,
+            ratio(NO_CASES_BOUND * rows_per_case, expected),
         )
     return effects
 

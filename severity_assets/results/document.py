@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from severity_assets.features.training import PLACE
+from severity_assets.findings.review_results import top_rows
 from severity_assets.performance.drift import measure_drift
 from severity_assets.performance.profile import profile_predictors
 from severity_assets.results.changes import find_changes, list_trend
@@ -13,7 +15,9 @@ from severity_assets.results.recorded import record_settings
 from severity_assets.results.study import Study, target_classes  # noqa: F401
 
 
-def _build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metrics:
+def _build_metrics(
+    study: Study, review_list: pd.DataFrame, name: str, earlier: Sequence[Earlier]
+) -> Metrics:
     """`earlier` ends with the evaluation run last. The report adds the verdict and the notice."""
     data, window_days = _summarise_data(study), study.settings.drift.window_days
     return Metrics(
@@ -26,6 +30,7 @@ def _build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metri
         settings=record_settings(study.settings),
         versions=study.versions,
         risk_factors=study.risk_factors,
+        review_list=[] if review_list is None else top_rows(review_list, data.classes[-1]),
         sites=study.sites and study.sites.summary,
     )
 
@@ -76,12 +81,15 @@ def _summarise_data(study: Study) -> DataSummary:
 
 
 # Transitional, until history/ and defs/ take the typed document.
-def build_metrics(study: Study, name: str, earlier: Sequence[Earlier]) -> Metrics:
+def build_metrics(study, *rest):
+    if len(rest) == 3:
+        return _build_metrics(study, *rest)
+    name, earlier = rest
     if study.risk_factors is not None:
-        return _build_metrics(study, name, earlier)
+        return _build_metrics(study, None, name, earlier)
     from severity_assets.report.verdict import SYNTHETIC_NOTICE, write_verdict
 
-    old = _build_metrics(study, name, []).model_dump(mode="json")
+    old = _build_metrics(study, None, name, []).model_dump(mode="json")
     notice = SYNTHETIC_NOTICE if old["data"]["synthetic"] else None
     return old | {"verdict": write_verdict(old), "notice": notice}
 

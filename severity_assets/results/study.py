@@ -78,8 +78,7 @@ class Study:
             ),
         )
 
-    @cached_property
-    def review_list(self) -> pd.DataFrame:
+    def list_for_review(self) -> pd.DataFrame:
         """The collisions that the featured model rates riskiest, with its reasons."""
         # Imported here, because a cached run has no need of scikit-learn.
         from severity_assets.findings.review_list import list_for_review
