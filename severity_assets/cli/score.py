@@ -3,14 +3,24 @@
 import argparse
 from pathlib import Path
 
+from severity_assets.cli.history import print_table
 from severity_assets.cli.shared import SOURCE_HELP, AddCommand, add_settings_options, tell
 
 
 def register(add_command: AddCommand) -> None:
-    score = add_command("score", help="add probabilities and a decision to new collisions")
+    score = add_command("score", help="add probabilities, a rank and reasons to new collisions")
     score.add_argument("source", help=SOURCE_HELP)
-    score.add_argument("--output", required=True, type=Path, metavar="FILE", help="CSV or Parquet")
-    score.add_argument("--model", metavar="FOLDER", help="by default, the one saved last")
+    score.add_argument(
+        "--output", required=True, type=Path, metavar="FILE", help="CSV, Parquet, Excel or GeoJSON"
+    )
+    score.add_argument(
+        "--overwrite", action="store_true", help="replace FILE even if it is not a scored file"
+    )
+    score.add_argument(
+        "--model",
+        metavar="EVALUATION",
+        help="a trial, an evaluation or a model's folder; by default, the model in use",
+    )
     score.add_argument(
         "--allow-synthetic", action="store_true", help="accept a model trained on synthetic data"
     )
@@ -19,17 +29,39 @@ def register(add_command: AddCommand) -> None:
 
 
 def _score(options: argparse.Namespace) -> None:
+    from severity_assets.report.spreadsheets import check_workbook_size
     from severity_assets.scoring.output import check_output, write_scored
-    from severity_assets.scoring.score import open_model, score_file
-    from severity_assets.settings import load_settings
+    from severity_assets.scoring.score import (
+        choose_model,
+        count_expected,
+        explain_decision,
+        read_inputs,
+        score_inputs,
+    )
+    from severity_assets.settings import find_home, load_settings
     from severity_assets.sources.find import find_files, fingerprint
     from severity_assets.sources.read import read_files
 
-    settings = load_settings(options.config, dataset=options.dataset)
-    paths = find_files(options.source)
-    check_output(options.output, paths)
-    model = open_model(options.model, settings, options.allow_synthetic, print)
-    raw = read_files(fingerprint(paths), model.card.description)
-    parts = [score_file(file, model, tell) for file in raw.files]
-    write_scored(parts, len(model.card.classes) + 1, options.output)
-    print(f"Scored {sum(map(len, parts)):,} rows into {options.output}")
+    settings, output = (
+        load_settings(options.config, dataset=options.dataset),
+        options.output.expanduser(),
+    )
+    paths = find_files(options.source, skip=[find_home() / "reports", find_home() / "store"])
+    paths = check_output(output, paths, overwrite=options.overwrite)
+    model = choose_model(
+        options.model, settings, print, tell, options.allow_synthetic, "--allow-synthetic"
+    )
+    raw = read_files(fingerprint(paths), model.card.description, keep_blank_rows=True)
+    inputs = read_inputs(raw, model)
+    n_rows = sum(len(each.file.table) for each in inputs)
+    if output.suffix.lower() == ".xlsx":
+        check_workbook_size(str(output), n_rows, max(each.file.table.shape[1] for each in inputs))
+    added = score_inputs(inputs, model, tell)
+    write_scored(inputs, added, output)
+    print(f"Scored {n_rows:,} {'row' if n_rows == 1 else 'rows'} into {output}")
+    print(explain_decision(model.card))
+    if counts := count_expected(inputs, added, model.card):
+        n_known = sum(each.observed for each in counts)
+        print(f"\nExpected against observed, where the severity is known ({n_known:,} of them):")
+        rows = [[each.severity, f"{each.expected:,.1f}", f"{each.observed:,}"] for each in counts]
+        print_table([["Severity", "Expected", "Observed"], *rows])

@@ -1,142 +1,105 @@
 """The evaluations kept under reports/: one folder each, and `latest`, a link to the last run's."""
 
-import json
-from dataclasses import dataclass
-from datetime import UTC, datetime
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel
+from severity_assets.errors import SeverityError, Tell, stay_quiet
+from severity_assets.history.origin import Origin
+from severity_assets.history.record import (
+    METRICS,
+    RECORD,
+    DamagedError,
+    StoredEvaluation,
+    now,
+    read_evaluation,
+)
+from severity_assets.results.lineage import Lineage
+from severity_assets.storage.files import replacing
 
-from severity_assets.errors import SeverityError
-from severity_assets.performance.metrics import Figures
-from severity_assets.report.verdict import review_row, worst_class
-from severity_assets.storage.files import replacing, write_text
-from severity_assets.storage.versions import hash_file
-
-FORMAT_VERSION = 1
 LATEST = "latest"
-RECORD = "record.json"
-METRICS = "metrics.json"
-PAGE = "report.html"
-PREDICTIONS = "predictions.parquet"
-SUMMARY = "summary.md"
 
 
-class Lineage(BaseModel, frozen=True):
-    """Evaluations are compared only when all of this is equal."""
-
-    dataset: str
-    severity_column: str
-    classes: tuple[str, ...]
-    target: str
-    synthetic: bool
-
-
-class Headline(BaseModel, frozen=True):
-    """The recommended model's main figures, which are None without one."""
-
-    rows_used: int
-    scheme: str
-    worst_class: str
-    review_share: float
-    model: str | None = None
-    log_loss: float | None = None
-    log_loss_interval: list[float] | None = None
-    worst_class_auc: float | None = None
-    worst_class_auc_interval: list[float] | None = None
-    worst_class_average_precision: float | None = None
-    worst_class_average_precision_interval: list[float] | None = None
-    review_recall: float | None = None
-    review_recall_interval: list[float] | None = None
-
-
-class Record(BaseModel, frozen=True):
-    """The one small file of an evaluation that later runs read and update."""
-
-    format_version: int = FORMAT_VERSION
-    key: str
-    series: Lineage
-    headline: Headline
-    checksums: dict[str, str]
-    created: datetime
-    last_run: datetime
-    accepted: bool = False
-    """It has passed, or has run without a gate before any rejected it."""
-    passed: bool = False
-    """It has passed a gate."""
-    rejected: bool = False
-    """By the last gate that judged it."""
-    model: str | None = None
-    model_saved: datetime | None = None
-
-
-@dataclass(frozen=True)
-class StoredEvaluation:
-    folder: Path
-    record: Record
-
-    def read_metrics(self) -> Figures:
+def list_evaluations(reports: Path, tell: Tell = stay_quiet) -> list[StoredEvaluation]:
+    """From the one run longest ago to the one run last. `tell` hears of each damaged record."""
+    found = []
+    for path in sorted(reports.glob(f"[!.]*/{RECORD}")):
+        if path.parent.name == LATEST:
+            continue
         try:
-            metrics: Figures = json.loads((self.folder / METRICS).read_bytes())
-        except (OSError, ValueError) as error:
-            raise _damaged(self.folder / METRICS) from error
-        return metrics
-
-    def is_whole(self) -> bool:
-        return files_match(self.folder, self.record.checksums)
-
-    def update(self, **changes: object) -> "StoredEvaluation":
-        """Rereads the record first. The caller holds the lock on the reports folder."""
-        record = read_evaluation(self.folder).record.model_copy(update=changes)
-        write_record(self.folder, record)
-        return StoredEvaluation(self.folder, record)
+            found.append(read_evaluation(path.parent))
+        except DamagedError:
+            tell(
+                f"{reports.name}/{path.parent.name}/{RECORD} is damaged, so that evaluation and "
+                "its model are left out. Restore it, or move its folder away."
+            )
+    return sorted(found, key=lambda each: each.record.last_run)
 
 
-def now() -> datetime:
-    return datetime.now(UTC)
+def find_evaluation(reports: Path, key: str, trial: str | None = None) -> StoredEvaluation | None:
+    for each in list_evaluations(reports):
+        if (each.record.key, each.record.trial) == (key, trial):
+            return each
+    return None
 
 
-def files_match(folder: Path, checksums: dict[str, str]) -> bool:
-    return all(
-        (folder / name).is_file() and hash_file(folder / name) == checksum
-        for name, checksum in checksums.items()
+def select_dataset(
+    evaluations: Sequence[StoredEvaluation], name: str, dataset_id: str | None, origin: Origin
+) -> list[StoredEvaluation]:
+    """The evaluations of one dataset. An id settles which they are; otherwise their origins do."""
+    named = [
+        each
+        for each in evaluations
+        if (each.record.lineage.dataset, each.record.lineage.dataset_id) == (name, dataset_id)
+    ]
+    if dataset_id:
+        return named
+    by_age = sorted(named, key=lambda each: each.record.created)
+    with_file = [known for each in by_age for known in each.record.origins if known.file]
+
+    def with_heir(known: Origin) -> Origin:
+        """An origin without a file belongs to the first description file that continued it."""
+        heir = next((later for later in with_file if later.continues(known)), known)
+        return known if known.file else known.model_copy(update={"file": heir.file})
+
+    return [
+        each
+        for each in named
+        if any(origin.continues(with_heir(known)) for known in each.record.origins)
+    ]
+
+
+def select_lineage(
+    evaluations: Sequence[StoredEvaluation], lineage: Lineage, origin: Origin
+) -> list[StoredEvaluation]:
+    """Those that an evaluation of this lineage is compared with, which no trial is."""
+    of_dataset = select_dataset(evaluations, lineage.dataset, lineage.dataset_id, origin)
+    return [each for each in of_dataset if each.record.lineage == lineage and not each.record.trial]
+
+
+def locate_evaluation(reports: Path, name: str | Path) -> Path:
+    """The folder of a trial's last run, of an evaluation's name under reports/, or at a path."""
+    trials = [each.folder for each in list_evaluations(reports) if each.record.trial == name]
+    path = Path(name).expanduser()
+    for folder in (*trials[-1:], reports / path, path) if isinstance(name, str) else (path,):
+        if (folder / METRICS).is_file():
+            return folder.resolve()
+    raise SeverityError(
+        f"{name}: is not a trial, an evaluation under {reports}, or the path of an evaluation's "
+        "folder. `severity list` shows what is there."
     )
 
 
-def write_record(folder: Path, record: Record) -> None:
-    write_text(folder / RECORD, record.model_dump_json(indent=1) + "\n")
+def open_evaluation(reports: Path, name: str | Path) -> StoredEvaluation:
+    return read_evaluation(locate_evaluation(reports, name))
 
 
-def read_evaluation(folder: Path) -> StoredEvaluation:
-    try:
-        content = json.loads((folder / RECORD).read_bytes())
-        check_format(folder, content["format_version"], FORMAT_VERSION)
-        return StoredEvaluation(folder, Record.model_validate(content))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise _damaged(folder / RECORD) from error
-
-
-def check_format(folder: Path, found: int, newest_known: int) -> None:
-    if found > newest_known:
+def check_trial_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,49}", name) or name == LATEST:
         raise SeverityError(
-            f"{folder}: written in format {found} by a later severity-assets. Upgrade to read it."
+            f"--trial {name!r}: name a trial with up to 50 letters, digits, _, - and dots, "
+            f"starting with a letter or digit. {LATEST!r} is taken."
         )
-
-
-def _damaged(path: Path) -> SeverityError:
-    return SeverityError(f"{path}: is damaged. Restore it, or move its folder out of reports/.")
-
-
-def list_evaluations(reports: Path, series: Lineage | None = None) -> list[StoredEvaluation]:
-    """From the one run longest ago to the one run last."""
-    folders = [path.parent for path in reports.glob(f"[!.]*/{RECORD}")]
-    found = [read_evaluation(folder) for folder in folders if folder.name != LATEST]
-    wanted = [each for each in found if series in (None, each.record.series)]
-    return sorted(wanted, key=lambda each: each.record.last_run)
-
-
-def find_evaluation(reports: Path, key: str) -> StoredEvaluation | None:
-    return next((each for each in list_evaluations(reports) if each.record.key == key), None)
 
 
 def point_latest(folder: Path) -> None:
@@ -147,31 +110,3 @@ def point_latest(folder: Path) -> None:
         latest.rename(folder.parent / f".{LATEST}-copied-{now():%Y%m%dT%H%M%S%f}")
     with replacing(latest) as link:
         link.symlink_to(folder.name, target_is_directory=True)
-
-
-def read_headline(metrics: Figures) -> Headline:
-    worst, name = worst_class(metrics), metrics["recommended"]
-    headline = Headline(
-        rows_used=metrics["data"]["rows_used"],
-        scheme=metrics["settings"]["validation"]["scheme"],
-        worst_class=worst,
-        review_share=metrics["review_share"],
-    )
-    if name is None:
-        return headline
-    model, review = metrics["models"][name], review_row(metrics, name)
-    figures = {
-        "model": model["label"],
-        "log_loss": model["log_loss"],
-        "log_loss_interval": model["log_loss_interval"],
-    }
-    if worst not in metrics["too_few_to_judge"]:
-        for suffix in ("", "_interval"):
-            figures |= {
-                f"worst_class_auc{suffix}": model["per_class"][worst][f"roc_auc{suffix}"],
-                f"worst_class_average_precision{suffix}": model["per_class"][worst][
-                    f"average_precision{suffix}"
-                ],
-                f"review_recall{suffix}": review[f"worst{suffix}"],
-            }
-    return headline.model_copy(update=figures)

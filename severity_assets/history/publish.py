@@ -1,87 +1,85 @@
-"""Puts an evaluation under reports/ in one step, and judges it at the gate."""
+"""Puts an evaluation under reports/ in one step."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from pathlib import Path
 
-from severity_assets.history import evaluations as history
 from severity_assets.history.evaluations import (
-    METRICS,
+    check_trial_name,
+    find_evaluation,
+    list_evaluations,
+    select_lineage,
+)
+from severity_assets.history.origin import Origin
+from severity_assets.history.record import (
     PAGE,
-    PREDICTIONS,
+    RECORD,
     SUMMARY,
     Record,
     StoredEvaluation,
+    checksum_page,
+    now,
+    write_record,
 )
-from severity_assets.history.gate import apply_gate, describe
-from severity_assets.report.markdown import write_summary
-from severity_assets.results.document import Study, build_metrics
-from severity_assets.settings import Gate
-from severity_assets.storage.files import flush, locked, scratch_folder, to_json, write_text
-from severity_assets.storage.versions import hash_file
+from severity_assets.results.lineage import Lineage
+from severity_assets.results.metrics import Earlier, Metrics
+from severity_assets.storage.files import locked, scratch_folder
+from severity_assets.storage.sealed import checksum_files, put_in_place
 
-FILES = (METRICS, PAGE, PREDICTIONS)
+Write = Callable[[Path, str, list[Earlier]], Metrics]
+"""Writes an evaluation's files into a folder, given its name and the evaluations before it."""
 
 
-def publish(reports: Path, key: str, study: Study) -> StoredEvaluation:
+def publish(
+    reports: Path,
+    key: str,
+    lineage: Lineage,
+    origin: Origin,
+    write: Write,
+    trial: str | None = None,
+) -> StoredEvaluation:
     """Adds the evaluation `key`, or mends it if one of its files is lost or altered."""
-    # Imported here, because a run that finds its report has no need of Matplotlib.
-    from severity_assets.report.page import render_page
-    from severity_assets.report.predictions_file import write_predictions
-
-    created, comparable = history.now(), history.list_evaluations(reports, study.series)
-    names = [each.folder.name for each in comparable if each.record.key == key]
-    name = names[0] if names else f"{created:%Y-%m-%d}-{key[:12]}"
-    with scratch_folder(reports) as scratch, ThreadPoolExecutor() as background:
+    created, existing = now(), find_evaluation(reports, key, trial)
+    name = f"{created:%Y-%m-%d}-{key[:12]}"
+    if trial is not None:
+        check_trial_name(trial)
+        name = f"{name}-{trial}"
+    if existing:
+        name = existing.name
+    comparable = select_lineage(list_evaluations(reports), lineage, origin)
+    earlier = [_as_earlier(each) for each in comparable if each.name != name and each.is_readable()]
+    with scratch_folder(reports) as scratch:
         draft = scratch / name
         draft.mkdir()
-        writing = background.submit(write_predictions, study, draft / PREDICTIONS)
-        metrics = build_metrics(study, name, [e for e in comparable if e.record.key != key])
-        (draft / METRICS).write_text(to_json(metrics), encoding="utf-8")
-        (draft / PAGE).write_text(render_page(metrics), encoding="utf-8")
-        writing.result()
-        for file in FILES:
-            flush(draft / file)
+        metrics = write(draft, name, earlier)
+        checksums = checksum_files(draft) | {PAGE: checksum_page(draft)}
+        checksums.pop(SUMMARY, None)
         record = Record(
             key=key,
-            series=study.series,
-            headline=history.read_headline(metrics),
-            checksums={file: hash_file(draft / file) for file in FILES},
+            trial=trial,
+            lineage=lineage,
+            origins=(origin,),
+            headline=metrics.headline(),
+            checksums=checksums,
             created=created,
             last_run=created,
         )
-        history.write_record(draft, record)
         with locked(reports):
             return _put_in_place(draft, record, reports)
 
 
+def _as_earlier(evaluation: StoredEvaluation) -> Earlier:
+    record = evaluation.record
+    return Earlier(evaluation.name, record.headline, record.rejected, evaluation.read_metrics)
+
+
 def _put_in_place(draft: Path, record: Record, reports: Path) -> StoredEvaluation:
-    existing = history.find_evaluation(reports, record.key)
-    if existing and existing.is_whole():
-        return existing
-    folder = existing.folder if existing else reports / draft.name
-    if not folder.exists():
-        return StoredEvaluation(draft.rename(folder), record)
-    for file in FILES if existing else (*FILES, history.RECORD):
-        (draft / file).replace(folder / file)
-    return StoredEvaluation(folder, record).update(checksums=record.checksums)
-
-
-def judge(
-    evaluation: StoredEvaluation, gate: Gate, *, as_latest: bool
-) -> tuple[StoredEvaluation, str | None]:
-    """Also gives the gate's complaint, which depends on the history and so is never cached."""
-    with locked(evaluation.folder.parent):
-        evaluation = history.read_evaluation(evaluation.folder)
-        record, judgement = evaluation.record, apply_gate(evaluation, gate)
-        outcome = describe(judgement) if judgement else None
-        rejected = bool(judgement.misses) if judgement else record.rejected
-        write_text(evaluation.folder / SUMMARY, write_summary(evaluation.read_metrics(), outcome))
-        evaluation = evaluation.update(
-            accepted=record.accepted or (not rejected and record.headline.model is not None),
-            passed=record.passed or (judgement is not None and not rejected),
-            rejected=rejected,
-            last_run=history.now() if as_latest else record.last_run,
-        )
-        if as_latest:
-            history.point_latest(evaluation.folder)
-    return evaluation, outcome if rejected else None
+    """Another run may have published the same evaluation in the meantime."""
+    folder = reports / draft.name
+    if existing := find_evaluation(reports, record.key, record.trial):
+        if existing.is_whole():
+            return existing
+        folder = existing.folder
+        record = existing.record.model_copy(update={"checksums": record.checksums})
+    write_record(draft, record)
+    put_in_place(draft, folder, RECORD)
+    return StoredEvaluation(folder, record)

@@ -3,91 +3,89 @@
 import warnings
 from collections.abc import Collection
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 
 from severity_assets.errors import SeverityError
 from severity_assets.features.bundles import Bundles
+from severity_assets.features.training import COORDINATES, Training
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import ModelSpec
-from severity_assets.models.learner import Fitted, Learner, fit_learner
+from severity_assets.models.learner import Fitted, Probabilities, fit_learner
 from severity_assets.models.parallel import single_threaded
-from severity_assets.scoring.saved import ESTIMATOR, PROBE, Card, FinalFit, unreadable
-from severity_assets.storage.versions import library_versions
+from severity_assets.scoring.saved import FinalFit, needs_bundles
 
 N_PROBES = 200
-TRUSTED_PACKAGES = ("severity_assets.models", "sklearn", "imblearn")
-TRUSTED_NAMES = (
-    "collections.OrderedDict",
-    "collections.defaultdict",
-    "numpy.dtype",
-)
+TRUSTED_PACKAGES = ("severity_assets.models", "severity_assets.features", "sklearn", "imblearn")
+TRUSTED_NAMES = ("collections.OrderedDict", "collections.defaultdict", "numpy.dtype")
+
+
+def final_training(bundles: Bundles) -> Training:
+    """All rows, in the very form in which a saved model reads them back."""
+    training = bundles.training()
+    if needs_bundles(training):
+        return training
+    counts = training.count_classes()
+    return Training.from_counts(training.patterns, training.kinds, training.classes, counts)
+
+
+def fit_spec(spec: ModelSpec, training: Training) -> Fitted:
+    with single_threaded():
+        return fit_learner(build_learner(spec, training.classes), training)
 
 
 def fit_final(spec: ModelSpec, bundles: Bundles) -> FinalFit:
-    counts = bundles.count_classes()
-    with single_threaded():
-        fitted = fit_learner(
-            build_learner(spec, bundles.classes), bundles.patterns, bundles.kinds, counts
-        )
-        probe = fitted.predict(_probe_rows(bundles.patterns))
+    training = final_training(bundles)
+    return pack_fit(spec, fit_spec(spec, training), training)
+
+
+def pack_fit(spec: ModelSpec, fitted: Fitted, training: Training) -> FinalFit:
+    import skops.io
+
     try:
-        content = skops.io.dumps(fitted.learner)
+        content = skops.io.dumps(fitted)
         if spec.family == "outside":
-            _load(content, [spec.package or ""])
+            unpack_fit(content, [spec.package or ""])
     except Exception as error:  # skops and other people's classifiers may raise anything
         raise SeverityError(
             f"{spec.name} cannot be saved in a form that loads without running code ({error}). "
             "Name another model with models.final."
         ) from error
     estimator = np.frombuffer(content, dtype=np.uint8)
-    return FinalFit(estimator, fitted.vocabulary, bundles.patterns, counts, probe)
+    return FinalFit(estimator, probe_fit(fitted, training), fitted.vocabulary, training)
 
 
-def load_fitted(
-    folder: Path, card: Card, patterns: pd.DataFrame, packages: Collection[str]
-) -> Fitted:
+def unpack_fit(content: bytes, packages: Collection[str]) -> Fitted:
     """`packages` are those that the user's own settings name, never the saved files."""
-    try:
-        fitted = Fitted(_load((folder / ESTIMATOR).read_bytes(), packages), card.vocabulary)
-        expected = np.load(folder / PROBE, allow_pickle=False)
-        if not np.allclose(fitted.predict(_probe_rows(patterns)), expected, atol=1e-6):
-            raise ValueError("it no longer gives the probabilities that it gave when saved")
-    except Exception as error:  # an upgraded library may fail in any way
-        upgrades = "".join(
-            f"; it was saved with {name} {card.versions[name]}, and this is {version}"
-            for name, version in library_versions("skops").items()
-            if card.versions.get(name, version) != version
-        )
-        raise unreadable(folder, f"{error}{upgrades}") from error
-    return fitted
+    import skops.io
 
-
-def _probe_rows(patterns: pd.DataFrame) -> pd.DataFrame:
-    return patterns.iloc[:: max(1, len(patterns) // N_PROBES)]
-
-
-def _load(content: bytes, packages: Collection[str]) -> Learner:
     names = skops.io.get_untrusted_types(data=content)
-    prefixes = tuple(f"{package}." for package in (*TRUSTED_PACKAGES, *packages))
-    if refused := [name for name in names if not _is_trusted(name, prefixes)]:
+    if refused := [name for name in names if not is_trusted(name, packages)]:
         raise TypeError(f"it holds {refused}, from no package that models.custom names")
     with warnings.catch_warnings():
         # The probe tells whether another version of scikit-learn matters.
         warnings.simplefilter("ignore", InconsistentVersionWarning)
-        learner: Learner = skops.io.loads(content, trusted=names)
-    return learner
+        fitted: Fitted = skops.io.loads(content, trusted=names)
+    return fitted
 
 
-def _is_trusted(name: str, prefixes: tuple[str, ...]) -> bool:
+def probe_fit(fitted: Fitted, training: Training) -> Probabilities:
+    """Its probabilities for a fixed spread of the training rows."""
+    patterns = training.patterns.iloc[:: max(1, len(training.patterns) // N_PROBES)]
+    spread = np.linspace(0, len(training.bundles) - 1, len(patterns)).astype(int)
+    points = training.bundles[COORDINATES].iloc[spread] if training.has_place else None
+    with single_threaded():
+        return fitted.predict(patterns, points)
+
+
+def is_trusted(name: str, packages: Collection[str]) -> bool:
+    """Whether it names a class of a trusted package. No other package is imported to find out."""
     if name in TRUSTED_NAMES:
         return True
-    module, _, attribute = name.rpartition(".")
+    prefixes = tuple(f"{package}." for package in (*TRUSTED_PACKAGES, *packages))
     if not name.startswith(prefixes) or "__main__" in name:
         return False
+    module, _, attribute = name.rpartition(".")
     found = getattr(import_module(module), attribute)
     return isinstance(found, type) and f"{found.__module__}.".startswith(prefixes)

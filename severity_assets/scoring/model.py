@@ -1,65 +1,92 @@
-"""A loaded model, and its probabilities for rows that may lack some of its predictors."""
+"""A fitted model, and its ratings of rows that may lack some of its predictors."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from severity_assets.collisions.tables import Kind
+from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import collapse
-from severity_assets.models.learner import Counts, Fitted, Probabilities, fit_learner
+from severity_assets.features.training import PLACE, Training
+from severity_assets.findings.reasons import explain
+from severity_assets.models.learner import Fitted, Probabilities, fit_learner
 from severity_assets.models.parallel import single_threaded
-from severity_assets.scoring.estimator import load_fitted
-from severity_assets.scoring.saved import COUNTS, PATTERNS, Card
+from severity_assets.scoring.card import Card
+from severity_assets.scoring.estimator import final_training, fit_spec, pack_fit
+from severity_assets.scoring.saved import FinalFit
 
 MAX_REFITS = 8
 
 
 @dataclass(frozen=True)
+class Ratings:
+    probabilities: Probabilities
+    reasons: NDArray[np.object_]
+
+
+@dataclass(frozen=True, repr=False)
 class Model:
     card: Card
     fitted: Fitted
-    patterns: pd.DataFrame
-    counts: Counts
+    training: Training
+    _refits: dict[tuple[str, ...], tuple[Fitted, Training]] = field(default_factory=dict)
 
-    @property
-    def kinds(self) -> dict[str, Kind]:
-        return {feature.name: feature.kind for feature in self.card.vocabulary}
+    def __repr__(self) -> str:
+        return f"<Model: {self.describe()}>"
 
-    def predict(self, predictors: pd.DataFrame, known: NDArray[np.bool_]) -> Probabilities:
+    def describe(self) -> str:
+        return self.card.describe(self.training.bundles["n_rows"].sum())
+
+    def pack(self) -> FinalFit:
+        return pack_fit(self.card.spec, self.fitted, self.training)
+
+    def rate(self, predictors: pd.DataFrame, points: pd.DataFrame, known: pd.DataFrame) -> Ratings:
         """`known` tells, by row and predictor, which of the imputed values may be used.
 
         Any value put in place of an absent one would be taken as evidence. So such rows get a
         model refitted, on the saved training rows, with only the predictors that they have.
         """
-        probabilities = np.empty((len(predictors), len(self.card.classes)))
-        sets, set_of_row = collapse(pd.DataFrame(known))
+        counts = self.training.count_classes().sum(axis=0)
+        probabilities = np.tile(counts / counts.sum(), (len(known), 1))
+        reasons = np.full(len(known), "", dtype=object)
+        sets, set_of_row = collapse(known)
         commonest = np.argsort(-np.bincount(set_of_row), kind="stable")
         for batch in [*commonest[:MAX_REFITS, None], commonest[MAX_REFITS:]]:
             rows = np.isin(set_of_row, batch)
-            if rows.any():
-                names = list(predictors.columns[sets.iloc[batch].all()])
-                probabilities[rows] = self._predict_from(predictors.loc[rows, names])
-        return probabilities
+            names = tuple(known.columns[sets.iloc[batch].all()])
+            if rows.any() and names:
+                with single_threaded():
+                    probabilities[rows], reasons[rows] = self._rate_from(
+                        names, predictors[rows], points[rows]
+                    )
+        return Ratings(probabilities, reasons)
 
-    def _predict_from(self, predictors: pd.DataFrame) -> Probabilities:
-        if predictors.columns.empty:
-            return np.asarray(self.counts.sum(axis=0) / self.counts.sum())
-        fitted = self.fitted
-        with single_threaded():
-            if len(predictors.columns) < len(self.kinds):
-                patterns, position = collapse(self.patterns[predictors.columns])
-                counts = np.zeros((len(patterns), self.counts.shape[1]), dtype=np.int64)
-                np.add.at(counts, position, self.counts)
-                fitted = fit_learner(fitted.learner, patterns, self.kinds, counts)
-            distinct, position = collapse(predictors)
-            return fitted.predict(distinct)[position]
+    def _rate_from(
+        self, names: tuple[str, ...], predictors: pd.DataFrame, points: pd.DataFrame
+    ) -> tuple[Probabilities, list[str]]:
+        fitted, training = self._fit_with(names)
+        predictors = predictors[list(training.kinds)]
+        labels = {name: each.label for name, each in self.card.description.predictors.items()}
+        if PLACE in names:
+            probabilities = fitted.predict(predictors, points)
+            return probabilities, explain(fitted, training, predictors, labels, points)
+        distinct, position = collapse(predictors)
+        reasons = explain(fitted, training, distinct, labels)
+        return fitted.predict(distinct)[position], [reasons[at] for at in position]
+
+    def _fit_with(self, names: tuple[str, ...]) -> tuple[Fitted, Training]:
+        if set(names) >= set(self.fitted.columns):
+            return self.fitted, self.training
+        if names not in self._refits:
+            if len(self._refits) > MAX_REFITS:
+                self._refits.clear()
+            training = self.training.only(names)
+            self._refits[names] = fit_learner(self.fitted.learner, training), training
+        return self._refits[names]
 
 
-def load_model(folder: Path, card: Card, packages: Collection[str]) -> Model:
-    patterns = pd.read_parquet(folder / PATTERNS)
-    counts = np.load(folder / COUNTS, allow_pickle=False)
-    return Model(card, load_fitted(folder, card, patterns, packages), patterns, counts)
+def make_model(card: Card, bundles: Bundles) -> Model:
+    """Fits the model on all rows, in memory."""
+    training = final_training(bundles)
+    return Model(card, fit_spec(card.spec, training), training)

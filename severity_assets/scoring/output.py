@@ -1,56 +1,110 @@
-"""Scored rows as a CSV or Parquet file."""
+"""Scored rows as a CSV, Parquet, Excel or GeoJSON file."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.parquet
 
+from severity_assets.collisions.scoring_input import ScoringInput
 from severity_assets.errors import SeverityError
+from severity_assets.report.spreadsheets import write_csv, write_workbook
+from severity_assets.sources.find import fingerprint
+from severity_assets.sources.raw import GEOMETRY_X, GEOMETRY_Y
+from severity_assets.sources.read import read_files
 from severity_assets.storage.files import explain_disk_errors, replacing
 
-SUFFIXES = (".csv", ".parquet")
-FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-NUMBER = r"^\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*$"
+DECISION = "decision"
+P_KSI = "p_ksi"
+RANK = "rank"
+REASONS = "reasons"
+CLASH_SUFFIX = "_scored"
+"""Ends the name of one of the last three, where the input has a column of that name."""
+SUFFIXES = (".csv", ".parquet", ".xlsx", ".geojson")
 
 
-def check_output(output: Path, inputs: Sequence[Path]) -> None:
+def check_output(output: Path, inputs: Sequence[Path], *, overwrite: bool) -> list[Path]:
+    """Returns the inputs, less the output itself where an earlier run left it among them."""
     if output.suffix.lower() not in SUFFIXES:
-        raise SeverityError(f"--output {output}: the name must end in {' or '.join(SUFFIXES)}.")
-    if output.exists() and any(output.samefile(path) for path in inputs):
-        raise SeverityError(f"--output {output}: is one of the input files. Give another name.")
+        raise SeverityError(f"--output {output}: the name must end in {', '.join(SUFFIXES)}.")
+    if not output.exists():
+        return list(inputs)
+    if not output.is_file():
+        raise SeverityError(f"--output {output}: is not a file. Give another name.")
+    others = [path for path in inputs if not output.samefile(path)]
+    if len(others) < len(inputs):
+        if not (others and _is_scored(output)):
+            raise SeverityError(f"--output {output}: is one of the input files. Give another name.")
+    elif not (overwrite or output.stat().st_size == 0 or _is_scored(output)):
+        raise SeverityError(
+            f"--output {output}: exists, and is not a file as `severity score` wrote it. "
+            "Give another name, or pass --overwrite to replace it."
+        )
+    return others
 
 
-def write_scored(parts: Sequence[pd.DataFrame], n_added: int, output: Path) -> None:
-    """One part for each input file. The last `n_added` columns of each are the scores."""
-    joined = pd.concat(parts, ignore_index=True)
-    added = list(parts[0].columns[-n_added:])
-    joined = joined[[*joined.columns.drop(added), *added]]
-    if len(parts) > 1:
+def _is_scored(path: Path) -> bool:
+    """Whether it is one table that ends in our columns, to which nobody has added their own."""
+    try:
+        file, *more = read_files(fingerprint([path])).files
+    except SeverityError:
+        return False
+    columns = [str(name) for name in file.table.columns]
+    if more or file.notes or DECISION not in columns:
+        return False
+    at = columns.index(DECISION)
+    after = {name.removesuffix(CLASH_SUFFIX) for name in columns[at + 1 :]}
+    follows_probabilities = at >= 2 and all(name.startswith("p_") for name in columns[at - 2 : at])
+    return follows_probabilities and after <= {P_KSI, RANK, REASONS, GEOMETRY_X, GEOMETRY_Y}
+
+
+def write_scored(inputs: Sequence[ScoringInput], added: pd.DataFrame, output: Path) -> None:
+    """`added` holds the scores, for the rows of one input after another."""
+    given = pd.concat([each.file.table for each in inputs], ignore_index=True)
+    if len(inputs) > 1:
         # Files of different formats can give one column both text and numbers.
-        joined = joined.astype(dict.fromkeys(joined.columns[joined.dtypes == "object"], "str"))
-    table = pa.Table.from_pandas(joined, preserve_index=False)
-    with explain_disk_errors(output.parent), replacing(output) as draft:
-        if output.suffix.lower() == ".parquet":
-            pyarrow.parquet.write_table(table, draft)
-        else:
-            names = _defuse(pa.array(table.column_names)).to_pylist()
-            columns = [_defuse(column.combine_chunks()) for column in table.columns]
-            pyarrow.csv.write_csv(pa.table(columns, names), draft)
+        given = given.astype(dict.fromkeys(given.columns[given.dtypes == "object"], "str"))
+    scored = pd.concat([given, added], axis=1)
+    with explain_disk_errors(output.parent), replacing(output.resolve()) as draft:
+        match output.suffix.lower():
+            case ".parquet":
+                scored.to_parquet(draft, index=False)
+            case ".xlsx":
+                write_workbook({"Scored": scored}, draft)
+            case ".geojson":
+                _write_geojson(scored, _find_points(scored, inputs, output), draft)
+            case _:
+                write_csv(scored, draft)
 
 
-def _defuse(column: pa.Array) -> pa.Array:
-    """Puts an apostrophe before text that a spreadsheet would take for a formula."""
-    if pa.types.is_primitive(column.type):
-        return column
-    if pa.types.is_nested(column.type):
-        column = pa.array([str(cell) if cell else None for cell in column.to_pylist()], pa.string())
-    encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-    text = encoded.dictionary.cast(pa.string())
-    risky = pc.and_not(
-        pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, NUMBER)
+def _find_points(
+    scored: pd.DataFrame, inputs: Sequence[ScoringInput], output: Path
+) -> pd.DataFrame:
+    """A row's own geometry where that is in degrees, and otherwise the description's place."""
+    points = pd.concat([each.points for each in inputs], ignore_index=True)
+    if GEOMETRY_X in scored and GEOMETRY_Y in scored:
+        own = scored[[GEOMETRY_X, GEOMETRY_Y]].apply(pd.to_numeric, errors="coerce")
+        is_degrees = (own.abs() <= [180, 90]).all(axis=1)
+        points.loc[is_degrees] = own[is_degrees].to_numpy(np.float64)
+    if len(points) and points.isna().all(axis=None):
+        raise SeverityError(
+            f"--output {output}: no row has coordinates, either as a geometry or under the "
+            "[place] of the model's description. Write CSV, Parquet or Excel instead."
+        )
+    return points
+
+
+def _write_geojson(scored: pd.DataFrame, points: pd.DataFrame, path: Path) -> None:
+    properties = scored.drop(columns=[GEOMETRY_X, GEOMETRY_Y], errors="ignore").to_json(
+        orient="records", lines=True, double_precision=15, date_format="iso", default_handler=str
     )
-    return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text).take(encoded.indices)
+    geometries = (
+        "null" if np.isnan(x + y) else f'{{"type":"Point","coordinates":[{x},{y}]}}'
+        for x, y in points.to_numpy().tolist()
+    )
+    features = (
+        f'{{"type":"Feature","geometry":{geometry},"properties":{line}}}'
+        for geometry, line in zip(geometries, properties.split("\n"), strict=False)
+    )
+    text = '{"type":"FeatureCollection","features":[\n' + ",\n".join(features) + "\n]}\n"
+    path.write_text(text, encoding="utf-8")

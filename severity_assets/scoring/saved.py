@@ -1,31 +1,40 @@
-"""The saved model: a checksummed folder beside its evaluation, from which no code is run."""
+"""The saved model: a checksummed folder in its evaluation's, from which no code is run."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
-from severity_assets.datasets.description import Description, load_description
 from severity_assets.errors import SeverityError
+from severity_assets.features.training import Training
 from severity_assets.features.vocabulary import Vocabulary
-from severity_assets.history import evaluations as history
-from severity_assets.history.evaluations import StoredEvaluation
-from severity_assets.performance.profile import Profile
-from severity_assets.settings import Settings
-from severity_assets.storage.files import flush, locked, scratch_folder
-from severity_assets.storage.versions import hash_file
+from severity_assets.history.evaluations import locate_evaluation
+from severity_assets.history.migrations import Document, upgrade_card
+from severity_assets.history.record import (
+    METRICS,
+    MODEL_PREFIX,
+    RECORD,
+    read_document,
+    read_evaluation,
+)
+from severity_assets.results.metrics import FORMAT_VERSION
+from severity_assets.scoring.card import Card
+from severity_assets.storage.files import locked, scratch_folder
+from severity_assets.storage.sealed import Checksums, checksum_files, files_match, put_in_place
+from severity_assets.storage.versions import hash_values
 
-FORMAT_VERSION = 1
 CARD = "model.json"
 ESTIMATOR = "estimator.skops"
+PROBE = "probe.npy"
+FIT_FILES = (ESTIMATOR, PROBE)
 PATTERNS = "patterns.parquet"
 COUNTS = "counts.npy"
-PROBE = "probe.npy"
+BUNDLES = "bundles.parquet"
 REFIT_COMMAND = "severity run"
 
 
@@ -33,41 +42,23 @@ REFIT_COMMAND = "severity run"
 class FinalFit:
     estimator: NDArray[np.uint8]
     """The bytes of a skops file."""
-    vocabulary: Vocabulary
-    patterns: pd.DataFrame
-    counts: NDArray[np.int64]
-    """With `patterns`, the collapsed training rows: for drift, and to refit on fewer predictors."""
     probe: NDArray[np.float64]
-    """Its probabilities for a spread of `patterns`, which a sound load must reproduce."""
-
-
-class Card(BaseModel, frozen=True):
-    format_version: int = FORMAT_VERSION
-    name: str
-    evaluation: str
-    description: Description
-    target: str
-    synthetic: bool
-    classes: list[str]
-    costs: list[list[float]]
-    """The decision rule: the class with the least expected cost under this matrix."""
-    versions: dict[str, str]
+    """Its probabilities for a spread of the training rows, which a sound load must reproduce."""
     vocabulary: Vocabulary
-    unknown_profile: Profile
-    """Of the rows that training left out for an unknown severity."""
-    checksums: dict[str, str] = {}
+    training: Training
 
 
-def model_folder(evaluation: StoredEvaluation, name: str) -> Path:
-    return evaluation.folder / f"model-{name}"
+class SavedCard(Card, frozen=True):
+    """model.json, which also holds a `seal`: the checksum of all this."""
+
+    format_version: int
+    vocabulary: Vocabulary
+    checksums: Checksums
 
 
-def is_saved(folder: Path) -> bool:
-    try:
-        read_card(folder)
-    except SeverityError:
-        return False
-    return True
+def needs_bundles(training: Training) -> bool:
+    """Whether its rows have groups or points, which counts by pattern cannot hold."""
+    return training.has_place or "group" in training.bundles
 
 
 def save_model(folder: Path, card: Card, fit: FinalFit) -> None:
@@ -75,79 +66,91 @@ def save_model(folder: Path, card: Card, fit: FinalFit) -> None:
         draft = scratch / folder.name
         draft.mkdir()
         (draft / ESTIMATOR).write_bytes(fit.estimator.tobytes())
-        fit.patterns.to_parquet(draft / PATTERNS, index=False)
-        np.save(draft / COUNTS, fit.counts)
         np.save(draft / PROBE, fit.probe)
-        checksums = {path.name: hash_file(path) for path in sorted(draft.iterdir())}
-        card = card.model_copy(update={"checksums": checksums})
-        (draft / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
-        for path in draft.iterdir():
-            flush(path)
-        with locked(folder.parent.parent):
-            if not is_saved(folder):
-                shutil.rmtree(folder, ignore_errors=True)
-                draft.rename(folder)
+        fit.training.patterns.to_parquet(draft / PATTERNS, index=False)
+        np.save(draft / COUNTS, fit.training.count_classes())
+        if needs_bundles(fit.training):
+            fit.training.bundles.to_parquet(draft / BUNDLES, index=False)
+        content = card.model_dump(mode="json") | {
+            "format_version": FORMAT_VERSION,
+            "vocabulary": to_jsonable_python(fit.vocabulary),
+            "checksums": checksum_files(draft),
+        }
+        sealed = content | {"seal": hash_values(content)}
+        (draft / CARD).write_text(json.dumps(sealed, indent=1), encoding="utf-8")
+        with locked(folder.parent):
+            put_in_place(draft, folder, CARD)
 
 
-def make_current(evaluation: StoredEvaluation, name: str) -> None:
-    with locked(evaluation.folder.parent):
-        evaluation.update(model=name, model_saved=history.now())
-
-
-def read_card(folder: Path) -> Card:
+def is_saved(folder: Path) -> bool:
     try:
-        content = json.loads((folder / CARD).read_bytes())
-        history.check_format(folder, content["format_version"], FORMAT_VERSION)
-        card = Card.model_validate(content)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise unreadable(folder, f"its {CARD} is missing or damaged") from error
-    if not history.files_match(folder, card.checksums):
-        raise unreadable(folder, "one of its files is missing or altered")
+        return files_match(folder, read_card(folder).checksums)
+    except SeverityError:
+        return False
+
+
+def read_card(folder: Path) -> SavedCard:
+    """Checks all but the fit, which can be made again from the rest."""
+    try:
+        card = SavedCard.model_validate(_read_content(folder))
+    except (OSError, ValueError, KeyError, TypeError, BadZipFile) as error:
+        raise _unreadable(folder, f"its {CARD} is missing, damaged or altered") from error
+    essential = {name: each for name, each in card.checksums.items() if name not in FIT_FILES}
+    if not files_match(folder, essential):
+        raise _unreadable(folder, "a file of its training rows is missing or altered")
     return card
 
 
-def unreadable(folder: Path, why: str) -> SeverityError:
+def _read_content(folder: Path) -> Document:
+    content = read_document(folder / CARD)
+    seal = content.pop("seal", None)
+    if seal is None and content["format_version"] == 1:
+        beside = folder.parent / METRICS
+        metrics = read_document(beside) if beside.exists() else None
+        is_own = metrics is not None and metrics["evaluation"] == content["evaluation"]
+        return upgrade_card(content, metrics if is_own else None, folder / ESTIMATOR)
+    if seal != hash_values(content):
+        raise ValueError("the seal does not match")
+    return content
+
+
+def read_training(folder: Path, card: SavedCard) -> Training:
+    patterns = pd.read_parquet(folder / PATTERNS)
+    kinds = {feature.name: feature.kind for feature in card.vocabulary}
+    if BUNDLES in card.checksums:
+        return Training(patterns, kinds, card.classes, pd.read_parquet(folder / BUNDLES))
+    counts = np.load(folder / COUNTS, allow_pickle=False)
+    return Training.from_counts(patterns, kinds, card.classes, counts)
+
+
+def is_intact(folder: Path, card: SavedCard, name: str) -> bool:
+    return files_match(folder, {name: card.checksums.get(name, "")})
+
+
+def _unreadable(folder: Path, why: str) -> SeverityError:
     return SeverityError(
         f"{folder}: this saved model cannot be read: {why}. Refit it with `{REFIT_COMMAND}` on "
         "the same source and settings."
     )
 
 
-def named_model(folder: Path) -> Path:
-    """From a model's folder, or from its evaluation's."""
-    if not (folder / history.RECORD).exists():
-        if not folder.is_dir():
-            raise SeverityError(f"{folder}: no such folder. Give that of a model or an evaluation.")
-        return folder
-    evaluation = history.read_evaluation(folder.resolve())
-    if evaluation.record.model is None:
-        raise SeverityError(f"{folder}: this evaluation saved no model. Its summary.md says why.")
-    return model_folder(evaluation, evaluation.record.model)
+def locate_model(reports: Path, where: str | Path) -> Path:
+    """From a model's folder, or from whatever names its evaluation."""
+    path = Path(where).expanduser()
+    if (path / CARD).exists() or (path / PATTERNS).exists():
+        return path.resolve()
+    return saved_by(locate_evaluation(reports, where))
 
 
-def find_model(reports: Path, settings: Settings) -> Path:
-    """The one saved last. Real data comes first and, within a dataset, the settings' target."""
-    chosen = settings.model_fields_set
-    dataset = load_description(settings.dataset).name if "dataset" in chosen else None
-    target = settings.target if "target" in chosen else None
-    saved = sorted(
-        (not record.series.synthetic, record.model_saved, model_folder(each, record.model), record)
-        for each in history.list_evaluations(reports)
-        if (record := each.record).model
-        and dataset in (None, record.series.dataset)
-        and target in (None, record.series.target)
-    )
-    if not saved:
-        wanted = " for " + ", ".join(filter(None, (dataset, target))) if dataset or target else ""
-        raise SeverityError(
-            f"{reports}: holds no saved model{wanted}. Make one with `{REFIT_COMMAND} SOURCE`."
-        )
-    *_, last_folder, last = saved[-1]
-    for *_, folder, record in reversed(saved):
-        same_data = record.series.dataset, record.series.synthetic
-        if (
-            same_data == (last.series.dataset, last.series.synthetic)
-            and record.series.target == settings.target
-        ):
+def saved_by(evaluation: Path) -> Path:
+    """The folder of the model that the evaluation in this folder saved last."""
+    if not (evaluation / RECORD).exists():
+        # The library saves an evaluation without a record, and with at most one model.
+        for folder in evaluation.glob(f"{MODEL_PREFIX}*"):
             return folder
-    return last_folder
+    elif name := read_evaluation(evaluation).record.model:
+        return evaluation / f"{MODEL_PREFIX}{name}"
+    raise SeverityError(
+        f"{evaluation}: this evaluation saved no model. Either none was recommended and "
+        "models.final names none, or it missed the gate, or final_model has not run."
+    )

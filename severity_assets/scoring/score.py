@@ -1,166 +1,172 @@
-"""Probabilities and decisions for new collisions."""
+"""Probabilities, decisions, ranks and reasons for new collisions."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.stats import binom
 
-from severity_assets.collisions.clean import read_predictors
-from severity_assets.collisions.tables import UNKNOWN, YES
-from severity_assets.errors import SeverityError
-from severity_assets.features.impute import MISSING_NUMBER, fill_gaps, is_numeric
-from severity_assets.features.vocabulary import Feature
-from severity_assets.models.catalog import list_models
+from severity_assets.collisions.scoring_input import ScoringInput, read_for_scoring
+from severity_assets.errors import SeverityError, Tell
+from severity_assets.features.encode import map_classes
 from severity_assets.performance.costs import decide
-from severity_assets.performance.profile import profile_predictors, shifted_levels
-from severity_assets.report.wording import shifted
-from severity_assets.scoring.model import Model, load_model
-from severity_assets.scoring.saved import REFIT_COMMAND, find_model, named_model, read_card
-from severity_assets.settings import Settings, find_home, load_settings
-from severity_assets.sources.raw import RawFile
-from severity_assets.sources.text import fold_text
-
-Tell = Callable[[str], None]
-
-MAX_CHANCE = 1e-4
-MAX_LEVELS_NAMED = 10
+from severity_assets.scoring.card import Card
+from severity_assets.scoring.load import find_model, load_model
+from severity_assets.scoring.model import Model, Ratings
+from severity_assets.scoring.output import CLASH_SUFFIX, DECISION, P_KSI, RANK, REASONS
+from severity_assets.scoring.prepare import prepare_predictors
+from severity_assets.scoring.saved import REFIT_COMMAND
+from severity_assets.settings import Settings, load_settings
+from severity_assets.sources.raw import Raw
+from severity_assets.sources.read import read_frames
 
 _warn = logging.getLogger(__name__).warning
 
 
+@dataclass(frozen=True)
+class ClassCount:
+    severity: str
+    expected: float
+    observed: int
+
+
 def score_collisions(
-    table: pd.DataFrame, model: str | Path | None = None, *, allow_synthetic: bool = False
+    table: pd.DataFrame | Mapping[str, pd.DataFrame],
+    model: Model | str | Path | None = None,
+    *,
+    allow_synthetic: bool = False,
 ) -> pd.DataFrame:
-    """`table` with a `p_<class>` column for each class, and `decision`.
+    """`table` with `p_<class>` for each class, `decision`, `p_ksi`, `rank` and `reasons`.
 
-    `model` is a saved model's folder; by default it is the one that `severity score` would use.
-    Its name, and anything odd in the table, go to this module's logger.
+    Linked tables come as a dict by table, and the main one is returned. `model` is a result's
+    model, or names a saved model or its evaluation; by default it is the one in use. Its name, and
+    anything odd in the table, go to this module's logger.
     """
-    loaded = open_model(model, load_settings(), allow_synthetic, _warn)
-    return score_file(RawFile("the table", "", table), loaded, _warn)
+    if isinstance(model, Model):
+        _refuse_synthetic(model.card, "model", allow_synthetic, "allow_synthetic=True")
+    else:
+        settings = load_settings()
+        model = choose_model(model, settings, _warn, _warn, allow_synthetic, "allow_synthetic=True")
+    frames = table if isinstance(table, Mapping) else {"the table": table}
+    inputs = read_inputs(read_frames(frames, keep_blank_rows=True), model)
+    added = score_inputs(inputs, model, _warn)
+    scored = pd.concat([frames[each.file.name] for each in inputs])
+    return scored.assign(**{name: column.array for name, column in added.items()})
 
 
-def open_model(
-    folder: str | Path | None, settings: Settings, allow_synthetic: bool, tell: Tell
+def choose_model(
+    where: str | Path | None,
+    settings: Settings,
+    announce: Tell,
+    tell: Tell,
+    allow_synthetic: bool,
+    how_to_allow: str,
 ) -> Model:
-    folder = named_model(Path(folder)) if folder else find_model(find_home() / "reports", settings)
-    card = read_card(folder)
-    if card.synthetic and not allow_synthetic:
+    """Opens the model that `where` names, or the one in use, and announces which it is."""
+    folder = find_model(where, settings, tell)
+    model = load_model(folder, settings, tell)
+    _refuse_synthetic(model.card, folder, allow_synthetic, how_to_allow)
+    announce(f"Model: {model.describe()}, in {folder}")
+    return model
+
+
+def _refuse_synthetic(card: Card, where: object, is_allowed: bool, how_to_allow: str) -> None:
+    if card.synthetic and not is_allowed:
         raise SeverityError(
-            f"{folder}: this model was trained on synthetic data, so its scores mean nothing. "
-            "Train one on real data with `severity run SOURCE`, or pass --allow-synthetic."
+            f"{where}: this model was trained on synthetic data, so its scores mean nothing. "
+            f"Train one on real data, or pass {how_to_allow}."
         )
-    data = "synthetic data" if card.synthetic else card.description.title
-    tell(f"Model: {card.name}, target {card.target}, trained on {data}, in {folder}")
-    packages = [spec.package for spec in list_models(settings).values() if spec.package]
-    return load_model(folder, card, packages)
 
 
-def score_file(file: RawFile, model: Model, tell: Tell) -> pd.DataFrame:
-    card = model.card
-    added = [*(f"p_{name}" for name in card.classes), "decision"]
-    if taken := [name for name in added if name in file.table.columns]:
-        raise SeverityError(f"{file.name}: already has the columns {taken}. Rename or remove them.")
+def read_inputs(raw: Raw, model: Model) -> list[ScoringInput]:
     try:
-        read = read_predictors(file, card.description, list(model.kinds))
+        inputs = read_for_scoring(raw, model.card.description, model.training.names)
     except SeverityError as error:
         raise SeverityError(
             f"{error} A model reads with the description that it was saved with, so after "
             f"changing that, refit it with `{REFIT_COMMAND}`."
         ) from error
-    if read.columns.empty:
+    for each in inputs:
+        _check_input(each, model)
+    return inputs
+
+
+def score_inputs(inputs: Sequence[ScoringInput], model: Model, tell: Tell) -> pd.DataFrame:
+    """The new columns, for the rows of one input after another."""
+    ratings = [_rate(each, model, tell) for each in inputs]
+    taken = {name for each in inputs for name in each.file.table.columns}
+    return _tabulate(ratings, model.card, taken, tell)
+
+
+def _check_input(read: ScoringInput, model: Model) -> None:
+    card, file = model.card, read.file
+    needed = [*(f"p_{name}" for name in card.classes), DECISION]
+    if taken := [name for name in needed if name in file.table.columns]:
+        raise SeverityError(f"{file.name}: already has the columns {taken}. Rename or remove them.")
+    if read.predictors.columns.empty and model.training.kinds:
         raise SeverityError(
             f"{file.name}: has none of the predictors of this {card.description.name} model "
-            f"({', '.join(model.kinds)}). Choose another model with --dataset or --model."
+            f"({', '.join(model.training.kinds)}). Choose another model with --dataset or --model."
         )
 
+
+def _rate(read: ScoringInput, model: Model, tell: Tell) -> Ratings:
     def note(message: str) -> None:
-        tell(f"{file.name}: {message}")
+        tell(f"{read.file.name}: {message}")
 
-    predictors, known = _prepare(read, model, note)
-    _note_drift(predictors.loc[:, known.any(axis=0)], model, note)
-    probabilities = model.predict(predictors, known)
-    decision = np.array(card.classes)[decide(probabilities, np.array(card.costs))]
-    return file.table.assign(**dict(zip(added, [*probabilities.T, decision], strict=True)))
-
-
-def _prepare(
-    read: pd.DataFrame, model: Model, note: Tell
-) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
-    """The imputed predictors in the model's spellings, and which of their cells can be used."""
-    filled = fill_gaps(read, model.kinds).reindex(columns=list(model.kinds))
-    known = np.ones(filled.shape, dtype=bool)
-    absent = []
-    for index, feature in enumerate(model.card.vocabulary):
-        name = feature.name
-        if name not in read or (read[name].isna().all() and feature.kind != "flag"):
-            known[:, index] = False
-        else:
-            known[:, index] = _usable_cells(read[name], model, feature)
-        if not known[:, index].any():
-            absent.append(name)
-            continue
-        if n_blank := np.count_nonzero(~known[:, index]):
-            note(f"{name} is blank or unknown in {n_blank:,} rows, which are scored without it.")
-        if not is_numeric(feature.kind):
-            filled[name] = _respell(filled[name], feature, note)
-    if absent:
-        note(f"missing or empty predictors: {', '.join(absent)}. Scored on the others.")
-    return filled, known
+    if read.file.table.empty:
+        return Ratings(np.empty((0, len(model.card.classes))), np.empty(0, dtype=object))
+    for sentence in read.notes:
+        tell(sentence)
+    predictors, known = prepare_predictors(read.predictors, read.points, model, note)
+    return model.rate(predictors, read.points, known)
 
 
-def _usable_cells(column: pd.Series, model: Model, feature: Feature) -> pd.Series | bool:
-    """`Unknown` is a blank in words, except in a flag, whose blank means no."""
-    is_unknown = column == UNKNOWN
-    if feature.kind == "flag":
-        is_blank_usable = not _blanks_are_absent(column[~is_unknown], model, feature)
-        return ~is_unknown & (column.notna() | is_blank_usable)
-    column = column.mask(is_unknown)
-    return column.notna() if _blanks_are_absent(column, model, feature) else True
+def _tabulate(
+    ratings: Sequence[Ratings], card: Card, taken: Collection[str], tell: Tell
+) -> pd.DataFrame:
+    probabilities = np.concatenate([each.probabilities for each in ratings])
+    added = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in card.classes])
+    worst = added.iloc[:, -1]
+    added[DECISION] = np.array(card.classes)[decide(probabilities, np.array(card.costs))]
+    if card.ksi_classes and P_KSI not in added:
+        added[P_KSI] = added[[f"p_{name}" for name in card.ksi_classes]].sum(axis=1).clip(upper=1)
+    added[RANK] = worst.rank(ascending=False, method="first").astype("int64")
+    added[REASONS] = pd.array(np.concatenate([each.reasons for each in ratings]), dtype="str")
+    clashes = {name: f"{name}{CLASH_SUFFIX}" for name in added if name in taken}
+    for name, instead in clashes.items():
+        if instead in taken:
+            raise SeverityError(f"The input has both {name} and {instead}. Rename one of them.")
+        tell(f"The input has a column {name}, so the score of that name is in {instead}.")
+    return added.rename(columns=clashes)
 
 
-def _blanks_are_absent(column: pd.Series, model: Model, feature: Feature) -> bool:
-    """In training a blank was evidence. It is none where a column is hardly filled any more."""
-    if is_numeric(feature.kind) and not feature.has_missing:
-        return True
-    trained = model.patterns[feature.name]
-    has_value = (
-        trained == YES if feature.kind == "flag" else ~trained.isin([UNKNOWN, MISSING_NUMBER])
-    )
-    share = np.average(has_value, weights=model.counts.sum(axis=1))
-    n_filled, n_rows = column.count(), len(column)
-    return bool(n_filled < share * n_rows / 2 and binom.cdf(n_filled, n_rows, share) < MAX_CHANCE)
-
-
-def _respell(column: pd.Series, feature: Feature, note: Tell) -> pd.Series:
-    spelling = {fold_text(level): level for level in feature.levels + feature.pooled}
-    counts = column.value_counts()
-    unseen = [
-        f"{level!r} ({n:,} rows)"
-        for level, n in counts.items()
-        if n and fold_text(level) not in spelling
+def count_expected(
+    inputs: Sequence[ScoringInput], added: pd.DataFrame, card: Card
+) -> list[ClassCount]:
+    """Among the rows with a known severity. Empty if there is none."""
+    target_of = map_classes(card.description, card.target)
+    outcomes = [
+        np.full(len(each.file.table), None)
+        if each.severity is None
+        else each.severity.astype(object).map(target_of).to_numpy(object)
+        for each in inputs
     ]
-    if unseen:
-        more = f" and {len(unseen) - MAX_LEVELS_NAMED} more" * (len(unseen) > MAX_LEVELS_NAMED)
-        note(f"{feature.name} has unseen levels: {', '.join(unseen[:MAX_LEVELS_NAMED])}{more}.")
-    return column.map(lambda level: spelling.get(fold_text(level), level)).astype("category")
+    observed = pd.Series(np.concatenate(outcomes))
+    if observed.isna().all():
+        return []
+    expected = added.loc[observed.notna(), [f"p_{name}" for name in card.classes]].sum()
+    n_observed = observed.value_counts()
+    return [
+        ClassCount(name, expected.get(f"p_{name}", 0.0), n_observed.get(name, 0))
+        for name in dict.fromkeys(target_of.values())
+    ]
 
 
-def _note_drift(predictors: pd.DataFrame, model: Model, note: Tell) -> None:
-    """A file may or may not hold rows like those of unknown severity, and neither is drift."""
-    trained = profile_predictors(model.patterns, model.counts.sum(axis=1))
-    found = profile_predictors(predictors, np.ones(len(predictors)), like=trained)
-    for name, profile in found.items():
-        used: Counter[str] = Counter(trained[name]["counts"])
-        read = used + Counter(model.card.unknown_profile[name]["counts"])
-        moved = {shift.level for shift in shifted_levels(name, read, profile["counts"])}
-        shifts = [s for s in shifted_levels(name, used, profile["counts"]) if s.level in moved]
-        if shifts:
-            largest = max(shifts, key=lambda shift: abs(shift.after - shift.before))
-            note(f"drift since training: {shifted(asdict(largest))}.")
+def explain_decision(card: Card) -> str:
+    return (
+        "`decision` is the class with the least expected cost under decision.costs, not the "
+        f"likeliest one: to count or rank {card.classes[-1]} cases, use p_{card.classes[-1]}."
+    )

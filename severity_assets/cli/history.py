@@ -1,0 +1,109 @@
+"""`severity list`, `severity use` and `severity compare`."""
+
+import argparse
+from collections.abc import Sequence
+
+from severity_assets.cli.shared import AddCommand, tell
+
+EVALUATION_HELP = "a trial's name, a folder's name under reports/, or a path"
+
+
+def register(add_command: AddCommand) -> None:
+    listing = add_command("list", help="show the evaluations, with the model in use marked")
+    listing.set_defaults(command=_list)
+
+    use = add_command("use", help="put an evaluation's model in use")
+    use.add_argument("evaluation", metavar="EVALUATION", help=EVALUATION_HELP)
+    use.set_defaults(command=_use)
+
+    compare = add_command("compare", help="show what differs between two evaluations")
+    compare.add_argument("first", metavar="A", help=EVALUATION_HELP)
+    compare.add_argument("second", metavar="B", help="the evaluation to measure against A")
+    compare.set_defaults(command=_compare)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first row is the header. Cells are never read as markup, nor cut short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    header, *body = ([Text(_printable(cell)) for cell in row] for row in rows)
+    columns = (Column(title, overflow="fold") for title in header)
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for row in body:
+        table.add_row(*row)
+    console = Console()
+    if not console.is_terminal:
+        # A program that reads the output finds each row on one line.
+        console.width = 1000
+    console.print(table)
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _list(options: argparse.Namespace) -> None:
+    from severity_assets.history.evaluations import list_evaluations
+    from severity_assets.history.listing import describe_evaluations
+    from severity_assets.settings import find_home
+
+    reports = find_home() / "reports"
+    if evaluations := list_evaluations(reports, tell):
+        print_table(describe_evaluations(evaluations))
+    else:
+        print(f"{reports} holds no evaluation yet. Make one with `severity run SOURCE`.")
+
+
+def _use(options: argparse.Namespace) -> None:
+    from severity_assets.errors import SeverityError
+    from severity_assets.history.evaluations import locate_evaluation
+    from severity_assets.history.in_use import use_model
+    from severity_assets.history.record import read_evaluation
+    from severity_assets.scoring.saved import read_card, saved_by
+    from severity_assets.settings import find_home
+    from severity_assets.storage.files import explain_disk_errors
+
+    reports = find_home() / "reports"
+    folder = locate_evaluation(reports, options.evaluation)
+    if folder.parent != reports.resolve():
+        raise SeverityError(
+            f"{folder}: is not under {reports}, so its model cannot be this home's model in use. "
+            "Score with it through `severity score --model FOLDER`."
+        )
+    card, evaluation = read_card(saved_by(folder)), read_evaluation(folder)
+    with explain_disk_errors(reports):
+        use_model(evaluation)
+    trained = card.describe(evaluation.record.headline.rows_used)
+    print(f"The model of {evaluation.name} is now in use: {trained}.")
+
+
+def _compare(options: argparse.Namespace) -> None:
+    from severity_assets.history.compare import compare_evaluations
+    from severity_assets.history.compare_wording import conclude, paired_rows, unpaired_rows
+    from severity_assets.history.evaluations import locate_evaluation
+    from severity_assets.settings import find_home
+
+    reports = find_home() / "reports"
+    folders = [locate_evaluation(reports, name) for name in (options.first, options.second)]
+    comparison = compare_evaluations(*folders)
+    for letter, folder, side in zip(
+        "AB", folders, (comparison.first, comparison.second), strict=True
+    ):
+        role = "the recommended model" if side.recommended else "although no model is recommended"
+        data = ", on synthetic data" if side.data.synthetic else ""
+        print(f"{letter}: {folder.name}, by {side.featured}, {role}{data}")
+    print()
+    if comparison.changes:
+        rows = [[each.what, each.first, each.second] for each in comparison.changes]
+        print_table([["What differs", "A", "B"], *rows])
+    else:
+        print("Their data and settings are the same.")
+    print()
+    paired = comparison.paired
+    print_table(paired_rows(comparison, paired) if paired else unpaired_rows(comparison))
+    print(f"\n{conclude(comparison)}")

@@ -1,0 +1,18 @@
+"""Shows the gate's outcome, and what became of the model, in summary.md and on the page."""
+
+from severity_assets.history.record import PAGE, SUMMARY, StoredEvaluation
+from severity_assets.report.markdown import write_summary
+from severity_assets.report.standing import with_standing
+from severity_assets.results.metrics import FORMAT_VERSION
+from severity_assets.storage.files import write_text
+
+
+def show_standing(evaluation: StoredEvaluation, *, is_warning: bool) -> None:
+    """The caller holds the lock on the reports folder. A report of format 1 is left as it is."""
+    record, metrics = evaluation.record, evaluation.read_metrics()
+    if metrics.format_version < FORMAT_VERSION:
+        return
+    sentences = [*record.gate_sentences, *record.model_sentences]
+    write_text(evaluation.folder / SUMMARY, write_summary(metrics, sentences))
+    page = (evaluation.folder / PAGE).read_bytes().decode()
+    write_text(evaluation.folder / PAGE, with_standing(page, sentences, is_warning=is_warning))

@@ -1,0 +1,130 @@
+"""Finds a saved model and loads it, making its fit again where the stored one is of no use."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from severity_assets.errors import SeverityError, Tell, stay_quiet
+from severity_assets.features.training import Training
+from severity_assets.history.in_use import find_in_use
+from severity_assets.models.learner import Fitted, Probabilities
+from severity_assets.results.metrics import FORMAT_VERSION
+from severity_assets.scoring.estimator import fit_spec, is_trusted, probe_fit, unpack_fit
+from severity_assets.scoring.model import Model
+from severity_assets.scoring.saved import (
+    ESTIMATOR,
+    PROBE,
+    FinalFit,
+    SavedCard,
+    is_intact,
+    locate_model,
+    read_card,
+    read_training,
+    saved_by,
+)
+from severity_assets.settings import Settings, find_home
+from severity_assets.storage.cache import Store
+from severity_assets.storage.versions import hash_values, library_versions
+
+PROBE_TOLERANCE = 1e-6
+REFITS = "refitted_model"
+"""The cache's folder for fits that were made again."""
+
+
+def find_model(where: str | Path | None, settings: Settings, tell: Tell = stay_quiet) -> Path:
+    """The folder of the model that `where` names, or else of the one in use."""
+    reports = find_home() / "reports"
+    if where:
+        return locate_model(reports, where)
+    return saved_by(find_in_use(reports, settings, tell).folder)
+
+
+def open_model(where: str | Path | None, settings: Settings, tell: Tell = stay_quiet) -> Model:
+    return load_model(find_model(where, settings, tell), settings, tell)
+
+
+def load_model(folder: Path, settings: Settings, tell: Tell = stay_quiet) -> Model:
+    """The folder is only read. A fit made again is kept in the home's cache, if there is one."""
+    card = read_card(folder)
+    training = read_training(folder, card)
+    packages = _allowed_packages(folder, card, settings)
+    probe = np.load(folder / PROBE, allow_pickle=False) if is_intact(folder, card, PROBE) else None
+    if card.format_version < FORMAT_VERSION:
+        problem = f"it was saved in format {card.format_version}"
+    elif probe is None or not is_intact(folder, card, ESTIMATOR):
+        problem = "its stored fit is missing or altered"
+    elif fitted := _unpack_and_probe((folder / ESTIMATOR).read_bytes(), probe, training, packages):
+        return Model(card, fitted, training)
+    else:
+        problem = f"its stored fit no longer loads as it was saved{_list_upgrades(card)}"
+
+    key = hash_values(card, library_versions("skops"))
+    with Store(find_home() / "store") as store:
+        if entry := store.get(REFITS, key):
+            kept: FinalFit = entry.load(FinalFit)
+            if fitted := _unpack_and_probe(
+                kept.estimator.tobytes(), kept.probe, training, packages
+            ):
+                return Model(card, fitted, training)
+        model = Model(card, fit_spec(card.spec, training), training)
+        tell(
+            f"{card.name} was refitted from its saved training rows, because {problem}."
+            + _compare_with_probe(model, probe)
+        )
+        if store.root.is_dir():
+            # Scoring also works from a home that is read-only or full.
+            with suppress(OSError):
+                store.put(REFITS, key, model.pack(), {})
+    return model
+
+
+def _allowed_packages(folder: Path, card: SavedCard, settings: Settings) -> list[str]:
+    """The packages that the user's settings name. Raises if the model needs another."""
+    named = [custom.classifier for custom in settings.models.custom.values()]
+    packages = [classifier.partition(".")[0] for classifier in named if classifier]
+    if card.family != "outside":
+        return packages
+    classifier = str(card.options["classifier"])
+    try:
+        is_allowed = is_trusted(classifier, packages)
+    except (ImportError, AttributeError) as error:
+        raise SeverityError(
+            f"{folder}: this model needs {classifier}, which cannot be imported ({error}). "
+            "Install its package."
+        ) from error
+    if not is_allowed:
+        raise SeverityError(
+            f"{folder}: this model needs {classifier}, from a package that your settings do not "
+            "name. If you trust it, name that classifier under models.custom."
+        )
+    return packages
+
+
+def _unpack_and_probe(
+    content: bytes, probe: Probabilities, training: Training, packages: Collection[str]
+) -> Fitted | None:
+    with suppress(Exception):  # an upgraded library may fail in any way
+        fitted = unpack_fit(content, packages)
+        if np.abs(probe_fit(fitted, training) - probe).max() <= PROBE_TOLERANCE:
+            return fitted
+    return None
+
+
+def _list_upgrades(card: SavedCard) -> str:
+    upgrades = [
+        f"{name} went from {card.versions[name]} to {version}"
+        for name, version in library_versions("skops").items()
+        if card.versions.get(name, version) != version
+    ]
+    return f" ({', '.join(upgrades)})" if upgrades else ""
+
+
+def _compare_with_probe(model: Model, probe: Probabilities | None) -> str:
+    if probe is None:
+        return ""
+    difference = np.abs(probe_fit(model.fitted, model.training) - probe).max()
+    if difference <= PROBE_TOLERANCE:
+        return " It gives the probabilities that it gave then."
+    return f" On a sample of those rows its probabilities moved by up to {difference:.2g}."
