@@ -133,7 +133,8 @@ def answer(outcome: OutcomeFactors, unit: str) -> str:
     if outcome.too_few:
         cases = counted(outcome.n_outcome, f"{name} {unit}")
         return f"With {cases}, there are too few to judge which factors go with them."
-    others = "the strongest other factors" if outcome.limited else "the other factors"
+    is_partial = outcome.limited or outcome.wide
+    others = "the strongest other factors" if is_partial else "the other factors"
     raised = [str(each) for each in standing_out(outcome) if each.value > 1][:N_NAMED]
     if raised:
         return f"With {others} held equal, {name} outcomes go most clearly with {listed(raised)}."
@@ -179,6 +180,16 @@ def caveats(metrics: Metrics, outcome: OutcomeFactors) -> list[str]:
             f"{count(outcome.n_outcome)} cases are too few to hold every predictor equal at once, "
             "so only the strongest were."
         )
+    if outcome.wide:
+        sentences.append(
+            "There are too many predictors to hold all equal at once, so only the strongest were."
+        )
+    sentences += [
+        f"{factor.label} is measured against {quoted(factor.reference)}, because "
+        f"{quoted(factor.usual_reference)} has too few cases."
+        for factor in outcome.factors
+        if factor.usual_reference
+    ]
     overlaps = [
         f"{factor.label} without {listed((label_of(metrics, n) for n in factor.same_as), 3)}"
         for factor in outcome.factors
