@@ -31,8 +31,14 @@ def status(code: int, **headers: str) -> Answer:
     return Answer(b"<html>Sorry</html>", code, headers)
 
 
-def error_inside_200(code: int, message: str = "Unable to complete operation.") -> Answer:
-    return _as_json({"error": {"code": code, "message": message, "details": []}})
+def error_inside_200(
+    code: int, message: str = "Unable to complete operation.", *details: str
+) -> Answer:
+    return _as_json({"error": {"code": code, "message": message, "details": details}})
+
+
+def quota_exceeded() -> Answer:
+    return error_inside_200(429, "Too many requests.", "Quota exceeded. Retry after 60 sec.")
 
 
 def _as_json(content: dict) -> Answer:
@@ -56,7 +62,11 @@ def service_rows(export: pd.DataFrame) -> list[dict]:
         "SEVERITYDESC": "MAXSEVERITYDESC",
         "COLLISIONTYPE": "ST_COLLISIONTYPE",
     }
-    return json.loads(today.rename(columns=names).to_json(orient="records"))
+    rows = json.loads(today.rename(columns=names).to_json(orient="records"))
+    for row in rows:
+        x, y = row.pop("X"), row.pop("Y")
+        row["geometry"] = None if x is None else {"x": x, "y": y}
+    return rows
 
 
 @dataclass
@@ -64,11 +74,13 @@ class Layer:
     """The service's state, which a test may change while it runs."""
 
     rows: list[dict]
+    """Each row's attributes, and under `geometry` its point in degrees, if it has one."""
     page_cap: int = 2000
     """The most rows in one answer. The layer advertises 2,000 whatever this is."""
     claimed_count: int | None = None
-    ignores_offset: bool = False
-    last_edit: int = 0
+    ignores_where: bool = False
+    takes_a_page_size: bool = True
+    says_when_done: bool = True
     faults: dict[int, Answer | Callable[[], None]] = field(default_factory=dict)
     """By the request's number, from 0: another answer, or something to do before answering."""
     outage: Answer | None = None
@@ -91,6 +103,8 @@ class Layer:
             return error_inside_200(400, "Invalid URL")
         if query.get("returnCountOnly") == "true":
             return _as_json({"count": self.claimed_count or len(self.rows)})
+        if "resultRecordCount" in query and not self.takes_a_page_size:
+            return error_inside_200(400, "Pagination is not supported.")
         return _as_json(self._page(query))
 
     def _describe(self) -> dict:
@@ -98,10 +112,11 @@ class Layer:
         return {
             "objectIdField": "OBJECTID",
             "maxRecordCount": 2000,
-            "editingInfo": {"lastEditDate": self.last_edit},
+            "advancedQueryCapabilities": {"supportsPagination": self.takes_a_page_size},
             "fields": [
                 {"name": name, "type": FIELD_TYPES.get(name, "esriFieldTypeString")}
                 for name in names
+                if name != "geometry"
             ],
         }
 
@@ -109,12 +124,21 @@ class Layer:
         rows = self.rows
         if order := query.get("orderByFields"):
             rows = sorted(rows, key=lambda row: row[order.split()[0]])
-        start = 0 if self.ignores_offset else int(query.get("resultOffset", 0))
-        end = start + min(self.page_cap, int(query.get("resultRecordCount", self.page_cap)))
-        return {
-            "features": [{"attributes": row} for row in rows[start:end]],
-            "exceededTransferLimit": end < len(rows),
-        }
+        if query["where"] != "1=1" and not self.ignores_where:
+            name, last_id = query["where"].split(" > ")
+            rows = [row for row in rows if row[name] > int(last_id)]
+        end = min(self.page_cap, int(query.get("resultRecordCount", self.page_cap)))
+        wants_degrees = query.get("returnGeometry") == "true" and query.get("outSR") == "4326"
+        page = {"features": [_as_feature(row, wants_degrees) for row in rows[:end]]}
+        if self.says_when_done:
+            page["exceededTransferLimit"] = end < len(rows)
+        return page
+
+
+def _as_feature(row: dict, with_point: bool) -> dict:
+    attributes = dict(row)
+    point = attributes.pop("geometry", None)
+    return {"attributes": attributes} | ({"geometry": point} if point and with_point else {})
 
 
 @contextmanager

@@ -1,227 +1,137 @@
-"""Download every row of an ArcGIS FeatureServer layer into one Parquet file."""
+"""Downloads every row of an ArcGIS layer into one Parquet file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet
 import requests
-import tenacity
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic.alias_generators import to_camel
 
-from severity_assets.errors import SeverityError
+from severity_assets.errors import SeverityError, Tell
+from severity_assets.sources import limits
+from severity_assets.sources.address import layer_address
+from severity_assets.sources.arcgis import CHECK_ADDRESS, TRY_LATER, Layer, Page, Service
+from severity_assets.sources.formats.points import read_points
 from severity_assets.storage.files import explain_disk_errors, replacing
 
 PAGE_ROWS = 2_000
-MAX_WAIT_SECONDS = 120
-
-_CHECK_ADDRESS = "Check the setting [download] url, which ends in /FeatureServer/0 or the like."
-_TRY_LATER = "Try again later, or download the file by hand."
-
-
-class _Fault(BaseModel):
-    code: int = 500
-    message: str | None = None
-    details: list[Any] | str | None = None
-
-
-class _Reply(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-    error: _Fault | None = None
-
-
-class _Layer(_Reply):
-    object_id_field: str | None = None
-    max_record_count: int | None = None
-    fields: list[dict[str, Any]] | None = None
-    editing_info: dict[str, Any] | None = None
-    """When the layer was last edited, on services that say."""
-
-    def fields_of_type(self, esri_type: str) -> list[str]:
-        return [field["name"] for field in self.fields or () if field.get("type") == esri_type]
-
-
-class _Count(_Reply):
-    count: int
-
-
-class _Feature(BaseModel):
-    attributes: dict[str, Any]
-
-
-class _Page(_Reply):
-    features: list[_Feature]
-
-
-Reply = TypeVar("Reply", bound=_Reply)
-
-
-class _PassingError(Exception):
-    """A failure that another attempt may not meet."""
-
-    def __init__(self, reason: str, retry_after: str = "") -> None:
-        super().__init__(reason)
-        self.wait_seconds = int(retry_after) if retry_after.isdecimal() else 0
-
-
-@dataclass(frozen=True)
-class _Service:
-    url: str
-    session: requests.Session
-    progress: Callable[[str], None]
-    timeout_seconds: float
-    attempts: int
-    backoff_seconds: float
-
-    def describe(self) -> _Layer:
-        return self._ask("", {}, _Layer)
-
-    def count(self) -> int:
-        return self._ask("/query", {"where": "1=1", "returnCountOnly": "true"}, _Count).count
-
-    def page(self, id_field: str, offset: int, n_rows: int) -> list[dict[str, Any]]:
-        query = {
-            "where": "1=1",
-            "outFields": "*",
-            "returnGeometry": "false",
-            "orderByFields": f"{id_field} ASC",
-            "resultOffset": str(offset),
-            "resultRecordCount": str(n_rows),
-        }
-        return [feature.attributes for feature in self._ask("/query", query, _Page).features]
-
-    def _ask(self, path: str, query: dict[str, str], shape: type[Reply]) -> Reply:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_PassingError),
-            stop=tenacity.stop_after_attempt(self.attempts),
-            wait=self._wait_seconds,
-            before_sleep=self._announce_retry,
-            reraise=True,
-        )
-        try:
-            reply: Reply = retrying(self._ask_once, path, query, shape)
-        except _PassingError as error:
-            raise SeverityError(
-                f"{self.url}: {error}, on the last of {self.attempts} attempts. {_TRY_LATER}"
-            ) from error
-        return reply
-
-    def _ask_once(self, path: str, query: dict[str, str], shape: type[Reply]) -> Reply:
-        try:
-            response = self.session.get(
-                self.url + path, params=query | {"f": "json"}, timeout=self.timeout_seconds
-            )
-        except requests.Timeout as error:
-            raise _PassingError(f"no answer within {self.timeout_seconds:g} s") from error
-        except ValueError as error:
-            raise SeverityError(f"{self.url!r} is not a web address. {_CHECK_ADDRESS}") from error
-        except requests.RequestException as error:
-            raise _PassingError(f"the connection failed ({type(error).__name__})") from error
-
-        try:
-            if not response.ok:
-                fault = _Fault(code=response.status_code, message=response.reason)
-            elif inner_fault := _Reply.model_validate_json(response.content).error:
-                fault = inner_fault
-            else:
-                return shape.model_validate_json(response.content)
-        except ValidationError as error:
-            raise _PassingError(f"an unreadable answer, {response.text[:80]!r}") from error
-
-        reason = f"error {fault.code}, {fault.message or 'no message'}"
-        reason += f" {fault.details}" if fault.details else ""
-        # ArcGIS says 400 for a wrong address, but also for a query that ran out of time.
-        if fault.code in (408, 429) or fault.code >= 500 or (fault.code == 400 and path):
-            raise _PassingError(reason, response.headers.get("Retry-After", ""))
-        raise SeverityError(f"{self.url}: {reason}. {_CHECK_ADDRESS}")
-
-    def _wait_seconds(self, state: tenacity.RetryCallState) -> float:
-        backoff = tenacity.wait_exponential(self.backoff_seconds)(state)
-        return min(max(backoff, _failure(state).wait_seconds), MAX_WAIT_SECONDS)
-
-    def _announce_retry(self, state: tenacity.RetryCallState) -> None:
-        self.progress(f"Download: {_failure(state)}. Trying again in {state.upcoming_sleep:g} s")
-
-
-def _failure(state: tenacity.RetryCallState) -> _PassingError:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, _PassingError)
-    return error
+LEAST_SHARE_OF_EARLIER_ROWS = 0.9
 
 
 def download_collisions(
     url: str,
     destination: Path,
-    progress: Callable[[str], None],
+    progress: Tell,
     *,
     accept_fewer_rows: bool = False,
     timeout_seconds: float = 60,
-    attempts: int = 6,
+    attempts: int = 7,
     backoff_seconds: float = 1,
 ) -> Path:
-    """Replace the file `destination` with the layer's rows, if they all arrive, and return it.
+    """Replaces the file `destination` with the layer's rows, if they all arrive, and returns it.
 
-    `attempts` and `timeout_seconds` hold for each request. The wait doubles after each failure.
+    `attempts` and `timeout_seconds` hold for each request. The wait doubles after each failure,
+    and by default the waits together outlast a quota's window of a minute.
     """
-    url = url.partition("?")[0].rstrip("/").removesuffix("/query")
+    url = layer_address(url)
     with requests.Session() as session:
-        service = _Service(url, session, progress, timeout_seconds, attempts, backoff_seconds)
+        service = Service(url, session, progress, timeout_seconds, attempts, backoff_seconds)
         table = _fetch_layer(service)
+    n_earlier = _count_saved_rows(destination)
+    if table.num_rows < LEAST_SHARE_OF_EARLIER_ROWS * n_earlier and not accept_fewer_rows:
+        raise SeverityError(
+            f"{url} has shrunk from {n_earlier:,} rows to {table.num_rows:,}, so the earlier "
+            f"download was kept as {destination}. Try again later, as the layer may be reloading. "
+            "If the fall is right, set accept_fewer_rows = true under [download] in the settings."
+        )
     with explain_disk_errors(destination.parent), replacing(destination) as partial:
         pyarrow.parquet.write_table(table, partial)
     return destination
 
 
-def _fetch_layer(service: _Service) -> pa.Table:
+def _count_saved_rows(path: Path) -> int:
+    try:
+        return int(pyarrow.parquet.read_metadata(path).num_rows)
+    except (OSError, pa.ArrowException):
+        return 0
+
+
+def _fetch_layer(service: Service) -> pa.Table:
     layer = service.describe()
     id_field = layer.object_id_field or next(iter(layer.fields_of_type("esriFieldTypeOID")), None)
     if id_field is None:
-        raise SeverityError(f"{service.url} is not a layer with object ids. {_CHECK_ADDRESS}")
-    n_rows = service.count()
-    if n_rows <= 0:
-        raise SeverityError(f"{service.url} has no rows at the moment. {_TRY_LATER}")
+        raise SeverityError(f"{service.url} is not a layer with object ids. {CHECK_ADDRESS}")
+    n_counted = service.count()
+    limits.check_limit(service.url, n_counted, limits.MAX_ROWS, "rows")
+    service.progress(f"Downloading {n_counted:,} rows from {service.url}")
 
+    tables, n_received = [], 0
     try:
-        table = _fetch_rows(service, layer, id_field, n_rows)
+        for page in _fetch_pages(service, layer, id_field):
+            tables.append(_to_table(service.url, page))
+            n_received += len(page.features)
+            limits.check_limit(service.url, n_received, limits.MAX_ROWS, "rows")
+            service.progress(f"Downloaded {n_received:,} of {max(n_counted, n_received):,} rows")
+        # A count may be stale, so it never ends the paging. It can only show that rows are missing.
+        if n_received < n_counted and n_received < service.count():
+            raise SeverityError(
+                f"{service.url} counts {n_counted:,} rows but sent {n_received:,}. {TRY_LATER}"
+            )
+        if not tables:
+            raise SeverityError(f"{service.url} has no rows at the moment. {TRY_LATER}")
+        return _join(tables, layer)
     except (pa.ArrowException, OverflowError) as error:
         raise SeverityError(
-            f"{service.url} sent values that do not fit their fields ({error}). {_TRY_LATER}"
+            f"{service.url} sent values that do not fit their fields ({error}). {TRY_LATER}"
         ) from error
 
-    # An edit between two pages shifts the offsets, which skips rows without a trace in any page.
-    if service.count() != n_rows or service.describe().editing_info != layer.editing_info:
-        raise SeverityError(f"{service.url} was edited during the download. {_TRY_LATER}")
+
+def _fetch_pages(service: Service, layer: Layer, id_field: str) -> Iterator[Page]:
+    """Each page starts after the last id received, so an edit between two pages skips no row."""
+    takes_a_size = layer.advanced_query_capabilities.get("supportsPagination", True)
+    n_rows = min(PAGE_ROWS, layer.max_record_count or PAGE_ROWS) if takes_a_size else None
+    last_ids: list[int] = []
+    while True:
+        last_id = last_ids[-1] if last_ids else None
+        page = service.page(id_field, last_id, n_rows)
+        if page.features:
+            last_ids.append(_read_ids(service.url, page, id_field, last_id)[-1])
+            yield page
+        if not page.features or page.exceeded_transfer_limit is False:
+            break
+    # A layer that is loaded anew gives its rows new ids, and so they would all have come twice.
+    if len(last_ids) > 1:
+        page = service.page(id_field, None, 1 if takes_a_size else None)
+        if not page.features or _read_ids(service.url, page, id_field, None)[0] > last_ids[0]:
+            raise SeverityError(f"{service.url} was reloaded during the download. {TRY_LATER}")
+
+
+def _read_ids(url: str, page: Page, id_field: str, after: int | None) -> list[int]:
+    ids = []
+    for feature in page.features:
+        row_id = feature.attributes.get(id_field)
+        if not isinstance(row_id, int) or (after is not None and row_id <= after):
+            raise SeverityError(
+                f"{url} sent {id_field} {row_id} twice or out of order, so it cannot be read "
+                f"page by page. {TRY_LATER}"
+            )
+        ids.append(row_id)
+        after = row_id
+    return ids
+
+
+def _to_table(url: str, page: Page) -> pa.Table:
+    table = pa.Table.from_struct_array(pa.array([each.attributes for each in page.features]))
+    features = [{"geometry": each.geometry} if each.geometry else {} for each in page.features]
+    points = read_points(url, features, {"spatialReference": page.spatial_reference})
+    for name, numbers in points.items():
+        table = table.append_column(name, pa.array(numbers, pa.float64(), from_pandas=True))
     return table
 
 
-def _fetch_rows(service: _Service, layer: _Layer, id_field: str, n_rows: int) -> pa.Table:
-    page_rows = min(PAGE_ROWS, layer.max_record_count or PAGE_ROWS)
-    pages, n_received, last_id = [], 0, float("-inf")
-    service.progress(f"Downloading {n_rows:,} rows from {service.url}")
-    # A server may send fewer rows than asked for, so the offset counts the rows received.
-    while n_received < n_rows and (rows := service.page(id_field, n_received, page_rows)):
-        for row in rows:
-            row_id = row.get(id_field)
-            if not isinstance(row_id, int) or row_id <= last_id:
-                raise SeverityError(
-                    f"{service.url} sent {id_field} {row_id} twice or out of order: it ignores "
-                    f"paging, or was edited during the download. {_TRY_LATER}"
-                )
-            last_id = row_id
-        pages.append(pa.Table.from_struct_array(pa.array(rows)))
-        n_received += len(rows)
-        service.progress(f"Downloaded {n_received:,} of {n_rows:,} rows")
-    if n_received != n_rows:
-        raise SeverityError(
-            f"{service.url} counts {n_rows:,} rows but sent {n_received:,}. {_TRY_LATER}"
-        )
-
+def _join(tables: list[pa.Table], layer: Layer) -> pa.Table:
     # One chunk a column, so that the file's bytes do not depend on where the pages ended.
-    table = pa.concat_tables(pages, promote_options="permissive").combine_chunks()
+    table = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
     dates = layer.fields_of_type("esriFieldTypeDate")
     instant = pa.timestamp("ms", "UTC")
     schema = [field.with_type(instant) if field.name in dates else field for field in table.schema]

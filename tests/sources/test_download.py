@@ -9,10 +9,18 @@ from severity_assets.collisions.clean import clean_collisions
 from severity_assets.datasets.description import load_description
 from severity_assets.datasets.sample import make_sample, write_sample
 from severity_assets.errors import SeverityError
+from severity_assets.sources.address import download_name, is_address
 from severity_assets.sources.download import download_collisions
 from severity_assets.sources.find import fingerprint
 from severity_assets.sources.read import read_files
-from tests.arcgis_stand_in import Answer, error_inside_200, serve_layer, service_rows, status
+from tests.arcgis_stand_in import (
+    Answer,
+    error_inside_200,
+    quota_exceeded,
+    serve_layer,
+    service_rows,
+    status,
+)
 
 SECOND_PAGE = 3
 """The request's number: the layer's description, its count and a page come before it."""
@@ -26,6 +34,7 @@ def make_rows(n_rows):
             "INCDATE": 1_700_000_000_000 if number else None,
             "SPEEDING": "Y" if number == n_rows - 1 else None,
             "X": 0.5 if number == n_rows - 1 else 1,
+            "geometry": {"x": -1.5, "y": number} if number > 4 else None,
         }
         for number in reversed(range(n_rows))
     ]
@@ -54,6 +63,7 @@ def test_every_row_arrives_in_order_under_a_lower_page_cap(layer, path):
     assert table["INCDATE"][1] == pd.Timestamp("2023-11-14 22:13:20", tz="UTC")
     assert table["SPEEDING"].count() == 1
     assert table["X"].sum() == 9.5
+    assert table["geometry_y"].dropna().to_dict() == {number: number for number in range(5, 10)}
     assert messages[1:] == [f"Downloaded {n_rows} of 10 rows" for n_rows in (4, 8, 10)]
 
 
@@ -76,6 +86,7 @@ def test_the_same_content_gives_the_same_bytes(tmp_path_factory, n_rows, page_ca
         error_inside_200(500),
         error_inside_200(400),
         Answer(b"{}"),
+        Answer(b'{"features": [], "exceededTransferLimit": true}'),
         Answer(b'{"features": [', headers={"Content-Length": "999"}),
         Answer(b'{"features": []}', delay_seconds=60),
     ],
@@ -106,8 +117,8 @@ def test_waits_double_and_follow_the_services_wish(layer, path, monkeypatch):
         ({"faults": dict.fromkeys(range(SECOND_PAGE, 9), status(502))}, "error 502"),
         ({"rows": []}, "has no rows"),
         ({"claimed_count": 12}, "counts 12 rows but sent 10"),
-        ({"claimed_count": 9}, "counts 9 rows but sent 10"),
-        ({"ignores_offset": True}, "OBJECTID 0 twice or out of order"),
+        ({"rows": make_rows(8)}, "shrunk from 10 rows to 8.*accept_fewer_rows = true"),
+        ({"ignores_where": True}, "OBJECTID 0 twice or out of order"),
         ({"rows": [{"OBJECTID": 1, "X": 1}, {"OBJECTID": 2, "X": "a"}]}, "do not fit"),
     ],
 )
@@ -120,15 +131,64 @@ def test_a_broken_download_leaves_the_good_one(layer, path, state, message):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_an_edit_that_keeps_the_count_is_noticed(layer, path):
+@pytest.mark.parametrize(
+    "state", [{"claimed_count": 4}, {"says_when_done": False}, {"takes_a_page_size": False}]
+)
+def test_paging_goes_on_until_the_service_has_no_more(path, state):
+    with serve_layer(make_rows(10), page_cap=4, **state) as layer:
+        assert len(pd.read_parquet(download(layer.url, path))) == 10
+
+
+def test_an_edit_during_the_download_skips_no_row(layer, path):
     def replace_the_first_row():
         layer.rows[-1] = layer.rows[-1] | {"OBJECTID": 99}
-        layer.last_edit += 1
 
     layer.faults = {SECOND_PAGE: replace_the_first_row}
-    with pytest.raises(SeverityError, match="was edited during the download"):
+    assert pd.read_parquet(download(layer.url, path))["OBJECTID"].tolist() == [*range(0, 30, 3), 99]
+
+
+def test_a_layer_that_is_loaded_anew_during_the_download_is_noticed(layer, path):
+    def reload():
+        layer.rows = [row | {"OBJECTID": row["OBJECTID"] + 100} for row in layer.rows]
+
+    layer.faults = {SECOND_PAGE: reload}
+    with pytest.raises(SeverityError, match="was reloaded during the download"):
         download(layer.url, path)
     assert not path.exists()
+
+
+@pytest.mark.parametrize(("n_rows", "accept"), [(9, False), (2, True)])
+def test_a_layer_may_shrink_by_a_tenth_or_when_that_is_accepted(layer, path, n_rows, accept):
+    download(layer.url, path)
+    layer.rows = make_rows(n_rows)
+    assert len(pd.read_parquet(download(layer.url, path, accept_fewer_rows=accept))) == n_rows
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [(quota_exceeded(), [60]), (error_inside_200(429), [1, 2, 4, 8, 16, 32])],
+)
+def test_a_quotas_minute_is_outlasted(layer, path, monkeypatch, fault, expected):
+    waits = []
+
+    def sleep(seconds):
+        waits.append(seconds)
+        if sum(waits) >= 60:
+            layer.outage = None
+
+    monkeypatch.setattr("time.sleep", sleep)
+    layer.outage = fault
+    assert len(pd.read_parquet(download_collisions(layer.url, path, lambda _: None))) == 10
+    assert waits == expected
+
+
+def test_each_layer_has_a_file_of_its_own():
+    layer = "https://example.org/rest/services/Crashes/FeatureServer/0"
+    assert is_address(layer)
+    assert not is_address("https.csv")
+    assert download_name(layer).startswith("Crashes-")
+    assert download_name(layer) == download_name(f"{layer}/query?where=1%3D1")
+    assert download_name(layer) != download_name(layer.replace("/0", "/1"))
 
 
 def test_a_wrong_address_names_the_setting_without_retries(layer, path):
