@@ -11,15 +11,16 @@ from pathlib import Path, PurePath
 
 from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
+from severity_assets.sources.foreign import explain_foreign, format_by_name
 
-UNREADABLE_SUFFIXES = {".ods", ".xlsb", ".7z", ".rar", ".zst", ".tar", ".tgz", ".feather"}
+_REFUSED_SUFFIXES = {".ods", ".xlsb", ".7z", ".rar", ".zst", ".tar", ".tgz", ".feather"}
 """These count as data so that they are refused, not passed over in silence."""
 _DATA_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".psv", ".txt"),
     *(".json", ".geojson", ".jsonl", ".ndjson"),
     *(".xlsx", ".xlsm", ".xls", ".parquet", ".pq"),
     *(".gz", ".bz2", ".xz", ".zip"),
-    *UNREADABLE_SUFFIXES,
+    *_REFUSED_SUFFIXES,
 }
 _UNFINISHED_SUFFIXES = {".part", ".partial", ".crdownload", ".download", ".tmp"}
 _PROSE = re.compile(r"(read_?me|licen[cs]e|changelog)(\W.*)?|notes?\.txt", re.IGNORECASE)
@@ -53,6 +54,9 @@ def find_files(source: str, skip: Iterable[Path] = ()) -> list[Path]:
             raise SeverityError(f"{source}: no such file or folder. Check the source's path.")
         files = [file for file in files if not any(map(file.resolve().is_relative_to, skipped))]
     if not files:
+        for other in sorted(path.glob("*")):
+            if kind := format_by_name(other.name):
+                raise SeverityError(explain_foreign(str(other), kind))
         raise SeverityError(
             f"{source}: holds no data file. Add a CSV, TSV, JSON, GeoJSON, Excel or Parquet file, "
             "plain or in a gzip or zip."

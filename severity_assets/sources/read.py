@@ -4,13 +4,13 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 import pandas as pd
 
 from severity_assets.datasets.description import SYNTHETIC_COLUMN, SYNTHETIC_VALUE, Description
 from severity_assets.errors import SeverityError
-from severity_assets.sources.find import UNREADABLE_SUFFIXES, SourceFile, read_bytes
+from severity_assets.sources.find import SourceFile, read_bytes
+from severity_assets.sources.foreign import explain_foreign, format_by_content, format_by_name
 from severity_assets.sources.formats.archives import ZIP, unpack
 from severity_assets.sources.formats.delimited import read_delimited, to_utf8
 from severity_assets.sources.formats.frames import hash_table, read_frame
@@ -21,6 +21,8 @@ from severity_assets.sources.text import fold_header, fold_text
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _PARQUET = b"PAR1"
+_BINARY = re.compile(rb"(?s)(?!\xff\xfe|\xfe\xff).{0,1000}\x00{3}")
+"""Zero bytes in a row stand in no text but that with the mark of UTF-16 or UTF-32."""
 
 
 def read_files(
@@ -67,14 +69,16 @@ def _read_file(file: SourceFile, description: Description | None) -> list[RawFil
 def _read_content(
     name: str, sha256: str, data: bytes, description: Description | None
 ) -> list[RawFile]:
-    if UNREADABLE_SUFFIXES.intersection(PurePosixPath(name.lower()).suffixes):
-        raise SeverityError(f"{name}: this format cannot be read. Save the table as CSV or .xlsx.")
+    if kind := format_by_name(name) or format_by_content(data):
+        raise SeverityError(explain_foreign(name, kind))
     if data.startswith((ZIP, _OLD_EXCEL)):
         return _read_sheets(name, sha256, data, description)
     if data.startswith(_PARQUET):
         from severity_assets.sources.formats.parquet import read_parquet
 
         return [RawFile(name, sha256, read_parquet(name, data))]
+    if _BINARY.match(data) and not (description and description.encoding):
+        raise SeverityError(explain_foreign(name, "unknown binary"))
     text = to_utf8(name, data, description)
     if not text or text.isspace():
         raise SeverityError(f"{name}: is empty. Export or download it again.")

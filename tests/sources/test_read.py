@@ -153,7 +153,13 @@ BROKEN = {
     "login.csv": ("<!DOCTYPE html><p>Sign in", "is a web page"),
     "picture.csv": (b"\x89PNG\x81\x8d\x00", "is not a table"),
     "nothing.zip": (zipped({"a.pdf": "x"}), "holds no CSV"),
-    "calc.ods": ("x", "this format cannot be read"),
+    "calc.ods": (zipped({"content.xml": "x"}), r"this format cannot be read \(OpenDocument"),
+    "survey.dta.gz": (gzip.compress(b"x"), r"cannot be read \(Stata\)\. Save the table as CSV"),
+    "stata.csv": (b"<stata_dta><header>", r"cannot be read \(Stata"),
+    "old-stata.csv": (b"\x72\x02\x01\x00\x05\x00", r"cannot be read \(Stata"),
+    "dbase.csv": (b"\x03\x7c\x01\x1f\x05\x00\x00\x00", r"cannot be read \(dBase"),
+    "other.csv": (b"\x90\x81\x00\x00\x00\x01", r"cannot be read \(unknown binary"),
+    "swallowed.csv": ('a,b\n1,"x\n2,y\n3,"z"\n', "line 2 has a quotation mark"),
 }
 
 
@@ -162,6 +168,24 @@ def test_broken_file_is_named_with_the_cause(tmp_path, name):
     content, cause = BROKEN[name]
     with pytest.raises(SeverityError, match=f"^{name}: .*{cause}"):
         read(write(tmp_path, content, name))
+
+
+def test_a_foreign_format_is_named_in_a_folder_or_zip_that_holds_nothing_else(tmp_path):
+    write(tmp_path, "x", "crashes.dbf")
+    with pytest.raises(SeverityError, match=r"crashes\.dbf: this format cannot be read \(dBase"):
+        read(tmp_path)
+    write(tmp_path, EXPORT)
+    assert [file.name for file in read(tmp_path).files] == ["crashes.csv"]
+    with pytest.raises(SeverityError, match=r"a\.zip/b\.sav: this format cannot be read \(SPSS"):
+        read(write(tmp_path, zipped({"b.sav": "x"}), "a.zip"))
+
+
+def test_stray_quotes_within_a_line_and_very_long_cells_are_read():
+    limit = csv.field_size_limit()
+    text = f'sev,x\nlow,"Big" Street\nlow,5" nail\nlow,"two\nlines"\nlow,{"x" * 200_000}\n'
+    cells = read_delimited("town.csv", text.encode(), town())["x"].tolist()
+    assert cells == ["Big Street", '5" nail', "two\nlines", "x" * 200_000]
+    assert csv.field_size_limit() == limit
 
 
 @pytest.mark.parametrize("name", ["tabs.tsv", "book.xlsx", "table.parquet", "records.json"])

@@ -15,6 +15,7 @@ from isal import igzip, isal_zlib
 from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
 from severity_assets.sources.find import is_data_file
+from severity_assets.sources.foreign import explain_foreign, format_by_name
 
 ZIP = b"PK\x03\x04"
 _OPENERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
@@ -44,11 +45,14 @@ def unpack(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             n_unpacked = sum(member.file_size for member in archive.infolist())
             limits.check_unpacked_size(name, n_unpacked, len(data))
-            if "[Content_Types].xml" in archive.namelist():
+            if "[Content_Types].xml" in archive.namelist() or format_by_name(name):
                 yield name, data
                 return
             members = sorted({n for n in archive.namelist() if is_data_file(PurePosixPath(n))})
             if not members:
+                for member in archive.namelist():
+                    if kind := format_by_name(member):
+                        raise SeverityError(explain_foreign(f"{name}/{member}", kind))
                 raise SeverityError(
                     f"{name}: holds no CSV, JSON, Excel or Parquet file. Save the table as one."
                 )
