@@ -1,8 +1,6 @@
 PYTHON ?= python3
 PORT ?= 3000
 BIN := .venv/bin
-UI_HOME = $(or $(DAGSTER_HOME),$(abspath $(or $(SEVERITY_HOME),data))/dagster)
-GRAPH = http://127.0.0.1:$(PORT)/asset-groups
 
 export DAGSTER_DISABLE_TELEMETRY := 1
 
@@ -12,11 +10,7 @@ run: .venv/installed
 	@$(BIN)/severity run
 
 ui: .venv/installed
-	@mkdir -p "$(UI_HOME)"
-	@test -e "$(UI_HOME)/dagster.yaml" || cp dagster.yaml "$(UI_HOME)"
-	@echo "The graph: $(GRAPH)"
-	@(sleep 8; $(BIN)/python -m webbrowser -t "$(GRAPH)") </dev/null >/dev/null 2>&1 &
-	DAGSTER_HOME="$(UI_HOME)" $(BIN)/dagster dev --host 127.0.0.1 --port $(PORT)
+	@$(BIN)/severity ui --port $(PORT)
 
 test: lint
 	$(BIN)/pytest -q -n auto -m "not slow"

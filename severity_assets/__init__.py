@@ -1,18 +1,35 @@
-"""How well road-collision severity can be predicted, as a Dagster pipeline."""
+"""How well road-collision severity can be predicted, which factors matter, for whom and where.
+
+Names load on first use, so that importing the package costs nothing and changes nothing.
+"""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from severity_assets.startup import relax_garbage_collection
+if TYPE_CHECKING:
+    from severity_assets.errors import SeverityError
+    from severity_assets.evaluation import Evaluation, evaluate, load_evaluation
+    from severity_assets.scoring.score import score_collisions
+
+__all__ = ["Evaluation", "SeverityError", "evaluate", "load_evaluation", "score_collisions"]
+
+_ORIGINS = {
+    "Evaluation": "evaluation",
+    "SeverityError": "errors",
+    "evaluate": "evaluation",
+    "load_evaluation": "evaluation",
+    "score_collisions": "scoring.score",
+}
 
 
-# Dagster looks for definitions among the members. They load only on request, so that scoring
-# and notebooks pay nothing for Dagster.
 def __dir__() -> list[str]:
-    return [*globals(), "dagster_definitions"]
+    """`dagster -m severity_assets` looks for definitions among these."""
+    return [*globals(), *__all__, "dagster_definitions"]
 
 
 def __getattr__(name: str) -> object:
     if name == "dagster_definitions":
-        relax_garbage_collection()
         return import_module("severity_assets.definitions").defs
+    if name in _ORIGINS:
+        return getattr(import_module(f"severity_assets.{_ORIGINS[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,10 +17,10 @@ from pydantic import (
     model_validator,
 )
 
+from severity_assets.datasets import DEFAULT_DATASET
+from severity_assets.datasets.description import Description, load_description
 from severity_assets.errors import explain_invalid
 from severity_assets.schema import Conditions, TimeZone, read_toml
-
-SERVICE_SOURCE = "sdot"
 
 Share = Annotated[float, Field(ge=0, le=1)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -145,7 +146,7 @@ class Compute(Section):
 
 class Settings(Section):
     source: str | None = None
-    dataset: str = "seattle"
+    dataset: str = DEFAULT_DATASET
     target: Target = "severity"
     predictors: list[str] | None = Field(default=None, min_length=1)
     add_predictors: list[str] = []
@@ -166,26 +167,77 @@ def find_home() -> Path:
     return Path(os.environ.get("SEVERITY_HOME") or "data").expanduser().absolute()
 
 
+def own_folders(home: Path) -> list[Path]:
+    """Those that runs write, which are no part of a source that happens to contain the home."""
+    dagster = os.environ.get("DAGSTER_HOME") or home / "dagster"
+    return [home / "reports", home / "store", home / "downloads", Path(dagster)]
+
+
+def find_settings_file(config: str | None = None) -> Path:
+    named = config or os.environ.get("SEVERITY_CONFIG")
+    return Path(named).expanduser() if named else find_home() / "severity.toml"
+
+
 def load_settings(
     config: str | None = None, source: str | None = None, dataset: str | None = None
 ) -> Settings:
-    """The arguments are the command line's flags."""
-    named = config or os.environ.get("SEVERITY_CONFIG")
-    path = Path(named).expanduser() if named else find_home() / "severity.toml"
-    values = _read_file(path) if named or path.exists() else {}
-    overrides = {"source": source or os.environ.get("SEVERITY_SOURCE"), "dataset": dataset}
-    try:
-        return Settings.model_validate(values | {k: v for k, v in overrides.items() if v})
-    except ValidationError as error:
-        raise explain_invalid(path, error) from None
+    """The home's settings. The arguments are the command line's flags."""
+    path = find_settings_file(config)
+    is_named = config or os.environ.get("SEVERITY_CONFIG")
+    source = source or os.environ.get("SEVERITY_SOURCE")
+    if is_named or path.exists():
+        return read_settings(path, source, dataset)
+    return check_settings({}, source, dataset)
 
 
-def _read_file(path: Path) -> dict[str, Any]:
-    """The file's values, with its paths taken from its own folder."""
+def read_settings(path: Path, source: str | None = None, dataset: str | None = None) -> Settings:
+    """Those in a file, with its paths taken from its own folder."""
     values = read_toml(path, "the settings")
-    source, dataset = values.get("source"), values.get("dataset")
-    if isinstance(source, str) and source not in ("", SERVICE_SOURCE):
-        values["source"] = str(path.parent / Path(source).expanduser())
-    if isinstance(dataset, str) and (Path(dataset).suffix or "/" in dataset):
-        values["dataset"] = str(path.parent / Path(dataset).expanduser())
-    return values
+    named = values.get("dataset")
+    if isinstance(named, str) and (Path(named).suffix or "/" in named):
+        values["dataset"] = str(path.parent / Path(named).expanduser())
+    settings = check_settings(values, source, dataset, where=path)
+    if source or not settings.source or _is_download(settings):
+        return settings
+    located = str(path.parent / Path(settings.source).expanduser())
+    return settings.model_copy(update={"source": located})
+
+
+def check_settings(
+    values: Mapping[str, Any],
+    source: str | None = None,
+    dataset: str | None = None,
+    where: object = "settings",
+) -> Settings:
+    """From a dictionary shaped like the file. `source` and `dataset` override its own."""
+    overrides = {"source": source, "dataset": dataset}
+    given = {**values, **{key: value for key, value in overrides.items() if value}}
+    try:
+        return Settings.model_validate(_as_in_toml(given))
+    except ValidationError as error:
+        raise explain_invalid(where, error) from None
+
+
+def _as_in_toml(value: Any) -> Any:
+    """Python callers write tuples, paths and NumPy's numbers, where TOML has only plain ones."""
+    if isinstance(value, Mapping):
+        return {key: _as_in_toml(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_in_toml(each) for each in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def names_a_service(source: str | None, description: Description) -> bool:
+    """Whether the source is the name of the description's service, or the default dataset's."""
+    if not (source and source.isidentifier()):
+        return False
+    return source in (description.service_name, load_description(DEFAULT_DATASET).service_name)
+
+
+def _is_download(settings: Settings) -> bool:
+    source = settings.source or ""
+    return "://" in source or (
+        source.isidentifier() and names_a_service(source, load_description(settings.dataset))
+    )

@@ -1,149 +1,182 @@
-"""The steps as Dagster assets."""
+"""Makes a stage a Dagster asset. All caching of stages is here.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+Dagster never skips an unchanged asset, so every one materializes and says whether the cache
+already had its value.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import dagster as dg
 
-from severity_assets.defs import results
-from severity_assets.defs.metadata import markdown, to_dagster
-from severity_assets.defs.plan import Plan
-from severity_assets.defs.run import RAW, REPORT, Run, Shown, Stage, Step, describe_failures
-from severity_assets.errors import SeverityError
-from severity_assets.history.evaluations import PAGE
-from severity_assets.report.markdown import bullets, comparison_table, drift_lines, escape
+from severity_assets.checks import Checked, explain_failures
+from severity_assets.defs.display import Display
+from severity_assets.defs.handles import IO_MANAGER, RAW, Graph, Handle, find_upstream, require
+from severity_assets.defs.resources import COMPUTE, HOME, Home
+from severity_assets.defs.source import open_source, remember_source
+from severity_assets.defs.stage import Stage
+from severity_assets.errors import SeverityError, Tell
+from severity_assets.report.markdown import escape
 from severity_assets.report.verdict import SYNTHETIC_NOTICE
-from severity_assets.scoring.saved import make_current, model_folder
 from severity_assets.storage.files import explain_disk_errors
-from severity_assets.storage.versions import hash_values
+from severity_assets.storage.versions import hash_code, hash_values
 
-RUN_RESOURCE = "severity_run"
 PROBLEM = "problem"
-"""The metadata key under which a failure or a failed check explains itself."""
+"""The metadata key under which a failed check explains itself."""
+
+Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
+
+
+class Listener(Protocol):
+    """Follows a run in place of Dagster's log."""
+
+    def working(self, message: str) -> None: ...
+
+    def finished(self, asset: str, cache_hit: bool) -> None: ...
 
 
 @dataclass(frozen=True)
-class Outcome:
-    data_version: str
-    cache_hit: bool
-    shown: Shown
-    failures: dict[str, str] = field(default_factory=dict)
-    """By failed check, what is wrong and what to do."""
+class Step:
+    """What one asset works with while it runs."""
+
+    context: dg.AssetExecutionContext
+    listener: Listener | None
+
+    @property
+    def home(self) -> Home:
+        home: Home = getattr(self.context.resources, HOME)
+        return home
+
+    @property
+    def tell(self) -> Tell:
+        return self.listener.working if self.listener else self.context.log.info
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            with explain_disk_errors(self.home.folder):
+                yield
+        except SeverityError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+
+    def finish(
+        self,
+        value: object,
+        data_version: str,
+        metadata: Mapping[str, Any],
+        *,
+        cache_hit: bool,
+        is_synthetic: bool,
+        failures: Mapping[str, str] = {},
+    ) -> Events:
+        """Materializes, reports every check, and fails with the cause if a blocking one did."""
+        notice = {"data": SYNTHETIC_NOTICE} if is_synthetic else {}
+        yield dg.Output(
+            value,
+            metadata={**notice, **metadata, "cache_hit": cache_hit},
+            data_version=dg.DataVersion(data_version),
+        )
+        if self.listener:
+            self.listener.finished(self.context.asset_key.to_user_string(), cache_hit)
+        blocking = []
+        for spec in self.context.assets_def.check_specs:
+            problem = failures.get(spec.name)
+            yield _check_result(spec, problem, metadata.get(spec.name))
+            if problem and spec.blocking:
+                blocking.append(problem)
+            elif problem:
+                self.context.log.warning(problem)
+        if blocking:
+            raise dg.Failure(" ".join(blocking), allow_retries=False)
 
 
-def build_assets(plan: Plan, stages: dict[str, Stage]) -> list[dg.AssetsDefinition]:
-    report, gate = results.report_step(plan), plan.settings.gate
-    report = replace(report, code_version=hash_values(report.code_version, gate)[:16])
-    report_checks = [
-        _check_spec(report, "gate", "The recommended model meets the [gate] settings, if any."),
-        _check_spec(report, "no_drift", "Recent rows are recorded as earlier ones were.", False),
-    ]
-    return [
-        *(_stage_asset(stage) for stage in stages.values()),
-        _asset(report, _report, report_checks),
-        _asset(results.final_step(plan), _final_model),
-    ]
+def _check_result(
+    spec: dg.AssetCheckSpec, problem: str | None, remark: str | None
+) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        check_name=spec.name,
+        passed=not problem,
+        severity=dg.AssetCheckSeverity.ERROR if spec.blocking else dg.AssetCheckSeverity.WARN,
+        description=escape(problem or remark or "") or None,
+        metadata={PROBLEM: problem} if problem else {},
+    )
 
 
-def _check_spec(
-    step: Step, name: str, description: str, blocking: bool = True
-) -> dg.AssetCheckSpec:
-    return dg.AssetCheckSpec(name, asset=step.name, description=description, blocking=blocking)
+def is_synthetic(inputs: Mapping[str, Handle]) -> bool:
+    return bool(find_upstream(inputs)[RAW].stored.read_field("synthetic"))
 
 
-def _asset(
-    step: Step, work: Callable[[Run], Outcome], checks: Sequence[dg.AssetCheckSpec] = ()
+def stage_asset(
+    stage: Stage, graph: Graph, code_version: str, listener: Listener | None
 ) -> dg.AssetsDefinition:
     @dg.asset(
-        name=step.name,
-        group_name=step.group,
-        description=step.description,
-        kinds=step.kinds,
-        deps=step.inputs,
-        code_version=step.code_version,
-        check_specs=checks,
-        required_resource_keys={RUN_RESOURCE},
+        name=stage.name,
+        description=stage.description,
+        group_name=stage.group,
+        kinds=stage.kinds,
+        ins={name: dg.AssetIn(dagster_type=Handle) for name in stage.inputs},
+        code_version=code_version,
+        check_specs=[
+            dg.AssetCheckSpec(
+                each.name, asset=stage.name, description=each.description, blocking=True
+            )
+            for each in stage.checks
+        ],
+        io_manager_key=IO_MANAGER,
+        required_resource_keys={HOME, COMPUTE},
     )
-    def materialize(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
-        run: Run = getattr(context.resources, RUN_RESOURCE)
-        run.progress = context.log.info
-        try:
-            with explain_disk_errors(run.plan.home):
-                outcome = work(run)
-        except SeverityError as error:
-            raise dg.Failure(str(error), {PROBLEM: str(error)}, allow_retries=False) from None
-        synthetic = run.shown(RAW)["synthetic"]
-        if synthetic and step.name in (RAW, REPORT):
+    def materialize(context: dg.AssetExecutionContext, **inputs: Handle) -> Events:
+        step = Step(context, listener)
+        with step.explaining_errors():
+            require(stage.name, inputs, graph.plan, step.home)
+            handle, cache_hit = _fetch(stage, graph, inputs, step)
+            metadata = _display(handle, step.home).to_metadata()
+        synthetic = is_synthetic({stage.name: handle})
+        if synthetic and stage.reads_source:
             context.log.warning(SYNTHETIC_NOTICE)
-        shown = {"data": SYNTHETIC_NOTICE if synthetic else None, "cache_hit": outcome.cache_hit}
-        return dg.MaterializeResult(
-            metadata=to_dagster(shown | outcome.shown),
-            data_version=dg.DataVersion(outcome.data_version),
-            check_results=[_check_result(context, spec, outcome) for spec in checks],
+        yield from step.finish(
+            handle,
+            handle.stored.content_hash,
+            metadata | {"path": dg.MetadataValue.path(handle.stored.folder)},
+            cache_hit=cache_hit,
+            is_synthetic=synthetic,
+            failures=explain_failures(handle.stored.failures, graph.plan.settings.dataset),
         )
 
     return materialize
 
 
-def _check_result(
-    context: dg.AssetExecutionContext, spec: dg.AssetCheckSpec, outcome: Outcome
-) -> dg.AssetCheckResult:
-    problem = outcome.failures.get(spec.name)
-    if problem:
-        (context.log.error if spec.blocking else context.log.warning)(problem)
-    return dg.AssetCheckResult(
-        check_name=spec.name,
-        passed=not problem,
-        severity=dg.AssetCheckSeverity.ERROR if spec.blocking else dg.AssetCheckSeverity.WARN,
-        description=escape(problem) if problem else None,
-        metadata={PROBLEM: problem} if problem else {},
-    )
-
-
-def _stage_asset(stage: Stage) -> dg.AssetsDefinition:
-    def work(run: Run) -> Outcome:
-        entry, cache_hit = run.materialize(stage)
-        shown = run.shown(stage.name) | {"path": dg.MetadataValue.path(entry.folder)}
-        return Outcome(entry.content_hash, cache_hit, shown, describe_failures(stage, entry))
-
-    checks = [_check_spec(stage, check.name, check.description) for check in stage.checks]
-    try:
-        return _asset(stage, work, checks)
-    except dg.DagsterInvalidDefinitionError:
-        raise SeverityError(f"models.custom.{stage.name}: Dagster reserves this name.") from None
-
-
-def _report(run: Run) -> Outcome:
-    evaluation, complaint, cache_hit = results.make_report(run)
-    metrics, record = evaluation.read_metrics(), evaluation.record
-    run.progress(f"{' '.join(metrics['verdict'])} Report: {evaluation.folder / PAGE}")
-    shown = {
-        "verdict": markdown(bullets(metrics["verdict"])),
-        "comparison": markdown(comparison_table(metrics)),
-        "report": dg.MetadataValue.path(evaluation.folder / PAGE),
-        "recommended": metrics["recommended"] or "none",
-    } | record.headline.model_dump(
-        include={"rows_used", "log_loss", "worst_class_auc", "review_recall"}
-    )
-    failures = {"gate": complaint} if complaint else {}
-    if drift := drift_lines(metrics):
-        advice = "If the recording has changed, map the new spellings or leave the predictor out."
-        failures["no_drift"] = " ".join(
-            [f"Drift since {metrics['drift']['start']}:", *drift, advice]
+def _fetch(
+    stage: Stage, graph: Graph, inputs: Mapping[str, Handle], step: Step
+) -> tuple[Handle, bool]:
+    """The stage's value from the cache or from its function, and True if from the cache."""
+    home, plan = step.home, graph.plan
+    source = open_source(plan, home.folder, step.tell) if stage.reads_source else None
+    key = graph.source_key(source.identity) if source else graph.key(stage.name, inputs)
+    handle = Handle(stage, inputs, home.cache.get(stage.name, key))
+    cache_hit = handle.entry is not None
+    if not cache_hit:
+        step.tell(f"Working on {stage.name}")
+        compute = getattr(step.context.resources, COMPUTE)
+        available = stage.settings(plan) | {"source": source, "compute": compute, "tell": step.tell}
+        made = stage.function(
+            *(inputs[name].value for name in stage.inputs),
+            **{name: available[name] for name in stage.keywords},
         )
-    return Outcome(record.key, cache_hit, shown, failures)
+        checked = made if isinstance(made, Checked) else Checked(made, {})
+        handle.entry = home.cache.put(stage.name, key, checked.value, checked.failures)
+        handle.value = checked.value
+    if source:
+        remember_source(home.folder, source)
+    if RAW in inputs:
+        inputs[RAW].release()  # the largest value of all, which only this stage reads
+    return handle, cache_hit
 
 
-def _final_model(run: Run) -> Outcome:
-    evaluation = results.find_report(run)
-    name = run.plan.settings.models.final or evaluation.read_metrics()["recommended"]
-    version = hash_values(evaluation.record.key, name)
-    if name is None:
-        message = "No model is recommended, so none was saved. Any earlier model stays in use."
-        run.progress(message)
-        return Outcome(version, True, {"outcome": message})
-    cache_hit = results.save_final_model(run, evaluation, name)
-    make_current(evaluation, name)
-    folder = dg.MetadataValue.path(model_folder(evaluation, name))
-    shown = {"outcome": f"Saved {name} for `severity score`.", "model": name, "path": folder}
-    return Outcome(version, cache_hit, shown)
+def _display(handle: Handle, home: Home) -> Display:
+    """Cached apart from the value, so that a change in how it is shown computes nothing again."""
+    stage = handle.stage
+    key = hash_values(handle.stored.folder.name, hash_code("defs.display"))
+    return home.cache.fetch(f"{stage.name}.display", key, Display, lambda: handle.call(stage.show))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import dagster as dg
 
-from severity_assets.defs.plan import Plan, make_plan
-from severity_assets.defs.source import list_files
+from severity_assets.defs.source import find_download, list_files
 from severity_assets.errors import SeverityError
-from severity_assets.settings import SERVICE_SOURCE, load_settings
+from severity_assets.plan import Plan, make_plan
+from severity_assets.settings import find_home, load_settings
 from severity_assets.sources.find import SourceFile, fingerprint
 from severity_assets.sources.read import read_files
 from severity_assets.storage.versions import hash_values
@@ -33,9 +33,9 @@ class Cursor:
 
 def watch(plan: Plan, cursor: Cursor) -> tuple[dg.RunRequest | dg.SkipReason, Cursor]:
     """Files are read only once they have stood still from one tick to the next."""
-    if plan.settings.source == SERVICE_SOURCE:
+    if find_download(plan, find_home()):
         return dg.SkipReason("The schedule downloads this source."), cursor
-    paths = list_files(plan)
+    paths = list_files(plan, find_home())
     listing = _listing(paths)
     if listing != cursor.listing:
         waiting = dg.SkipReason("Waiting for the files to stand still.")
@@ -90,9 +90,9 @@ def build_schedule(plan: Plan) -> dg.ScheduleDefinition:
     def weekly_evaluation(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Evaluates again, downloading first if the source is a service."""
         current = make_plan(load_settings())
-        if current.settings.source == SERVICE_SOURCE:
+        if find_download(current, find_home()):
             return dg.RunRequest()
-        is_real = _is_real(current, fingerprint(list_files(current)))
+        is_real = _is_real(current, fingerprint(list_files(current, find_home())))
         return dg.RunRequest() if is_real else dg.SkipReason(NO_REAL_DATA)
 
     schedule = plan.settings.schedule

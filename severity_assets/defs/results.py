@@ -1,119 +1,196 @@
-"""The last two steps, whose outputs live under reports/ and are never evicted."""
+"""The last two assets, whose outputs live under reports/ and are never evicted."""
 
-import numpy as np
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from severity_assets.collisions.tables import Cleaned
-from severity_assets.defs.plan import Plan
-from severity_assets.defs.run import COMMAND, FINAL, REPORT, Run, Step, code_version
-from severity_assets.defs.stages import FITTING, model_identity
+import dagster as dg
+import pandas as pd
+
+from severity_assets.defs.assets import Events, Listener, Step, is_synthetic
+from severity_assets.defs.display import show_report
+from severity_assets.defs.handles import (
+    FINAL,
+    IO_MANAGER,
+    REPORT,
+    Graph,
+    Handle,
+    ReportHandle,
+    require,
+    require_report,
+)
+from severity_assets.defs.report_server import report_link
+from severity_assets.defs.resources import HOME
+from severity_assets.defs.stages import model_identity
 from severity_assets.errors import SeverityError
-from severity_assets.features.impute import fill_gaps
+from severity_assets.features.bundles import gather_bundles
 from severity_assets.history.evaluations import StoredEvaluation, find_evaluation
-from severity_assets.history.publish import judge, publish
-from severity_assets.performance.costs import cost_matrix, select_costs
-from severity_assets.performance.profile import Profile, profile_predictors
-from severity_assets.results.document import Study, recorded_settings
-from severity_assets.scoring.saved import Card, FinalFit, is_saved, model_folder, save_model
-from severity_assets.storage.versions import hash_values
+from severity_assets.history.in_use import offer_model
+from severity_assets.history.judge import judge
+from severity_assets.history.origin import Origin, find_origin
+from severity_assets.history.publish import publish
+from severity_assets.plan import Plan
+from severity_assets.report.changes import drift_warning
+from severity_assets.report.folder import PAGE, write_files
+from severity_assets.report.verdict import with_verdict
+from severity_assets.results.metrics import Earlier, Metrics
+from severity_assets.results.recorded import record_settings
+from severity_assets.scoring.card import write_card
+from severity_assets.scoring.saved import FinalFit, is_saved, save_model
+from severity_assets.storage.versions import hash_code, hash_values, library_versions
+from severity_assets.study import gather_study
 
-FINAL_CODE = (*FITTING, "scoring")
+GATE, NO_DRIFT = "gate", "no_drift"
+REPORT_CODE = ("study", "results.document", "report.folder", "report.verdict", "history.publish")
+FINAL_CODE = ("scoring.estimator", "storage.cache")
 
 
-def report_step(plan: Plan) -> Step:
-    """Its version leaves out the gate, which judges an evaluation but does not change it."""
-    code = (*FITTING, "performance", "results", "report", "history", "scoring")
-    return Step(
-        name=REPORT,
-        group="results",
-        description="The verdict and every figure: report.html, metrics.json and the predictions.",
+def report_version(plan: Plan) -> str:
+    """It leaves out the gate, which judges an evaluation but does not change it."""
+    settings = record_settings(plan.settings)
+    return hash_values(hash_code(*REPORT_CODE), plan.description, settings, plan.versions)
+
+
+def report_asset(graph: Graph, code_version: str, listener: Listener | None) -> dg.AssetsDefinition:
+    plan = graph.plan
+
+    @dg.asset(
+        group_name="results",
         kinds={"python", "html"},
-        inputs=("cleaned_collisions", "encoded_collisions", "fold_splits", *plan.catalog),
-        code_version=code_version(
-            code, plan.description, recorded_settings(plan.settings), plan.versions
-        ),
+        ins={name: dg.AssetIn(dagster_type=Handle) for name in graph.report_inputs},
+        code_version=code_version,
+        check_specs=[
+            dg.AssetCheckSpec(
+                GATE,
+                asset=REPORT,
+                description="The model to be saved meets the [gate] settings, if there are any.",
+                blocking=True,
+            ),
+            dg.AssetCheckSpec(
+                NO_DRIFT, asset=REPORT, description="Recent rows are recorded as earlier ones were."
+            ),
+        ],
+        io_manager_key=IO_MANAGER,
+        required_resource_keys={HOME},
+    )
+    def metrics_report(context: dg.AssetExecutionContext, **inputs: Handle) -> Events:
+        """The verdict and every answer: report.html, metrics.json and the tables."""
+        step = Step(context, listener)
+        with step.explaining_errors():
+            require(REPORT, inputs, plan, step.home)
+            key, account = graph.key(REPORT, inputs), inputs["cleaned_collisions"].stored
+            data_hash = account.read_field("account")["data_hash"]
+            origin = find_origin(plan.description, plan.settings.dataset, data_hash)
+            stored = find_evaluation(step.home.reports, key, step.home.trial)
+            cache_hit = stored is not None and stored.is_whole()
+            if stored is None or not cache_hit:
+                stored = _publish(key, origin, inputs, plan, step)
+            judgement = judge(stored, plan.settings, as_latest=True, origin=origin)
+            metrics = judgement.evaluation.read_metrics()
+        page, gate_outcome = stored.folder / PAGE, " ".join(judgement.sentences)
+        opening = [] if judgement.passed else judgement.sentences
+        context.log.info(f"{' '.join([*opening, *metrics.verdict])} Report: {page}")
+        failures = {
+            GATE: "" if judgement.passed else gate_outcome,
+            NO_DRIFT: drift_warning(metrics),
+        }
+        yield from step.finish(
+            ReportHandle(inputs, judgement.evaluation),
+            key,
+            report_link(page) | show_report(metrics, opening).to_metadata() | {GATE: gate_outcome},
+            cache_hit=cache_hit,
+            is_synthetic=is_synthetic(inputs),
+            failures={name: problem for name, problem in failures.items() if problem},
+        )
+
+    return metrics_report
+
+
+def _publish(
+    key: str, origin: Origin, inputs: Mapping[str, Handle], plan: Plan, step: Step
+) -> StoredEvaluation:
+    # Imported here, because a run that finds its report has no need of SciPy.
+    from severity_assets.results.document import build_metrics
+
+    step.tell("Comparing the models and writing the report")
+    study = gather_study(
+        plan,
+        inputs["cleaned_collisions"].value,
+        inputs["encoded_collisions"].value,
+        inputs["fold_splits"].value,
+        {name: inputs[name].value for name in plan.catalog},
+        inputs["risk_factors"].value,
+        inputs["site_ranking"].value,
+    )
+    # Its reasons need the folds' fits, which a change to the page alone must not make again.
+    contents = [each.stored.content_hash for each in inputs.values()]
+    settings = plan.description, plan.target, plan.settings.decision.review_share
+    review_key = hash_values(hash_code("results.study"), settings, contents)
+    review_list = step.home.cache.fetch(
+        "review_list", review_key, pd.DataFrame, study.list_for_review
     )
 
+    def write(folder: Path, name: str, earlier: Sequence[Earlier]) -> Metrics:
+        metrics = with_verdict(build_metrics(study, review_list, name, earlier))
+        write_files(study, review_list, metrics, folder)
+        return metrics
 
-def final_step(plan: Plan) -> Step:
-    return Step(
-        name=FINAL,
-        group="results",
-        description="The recommended model, fitted on all rows and saved for scoring.",
+    return publish(step.home.reports, key, study.lineage, origin, write, step.home.trial)
+
+
+def final_asset(graph: Graph, code_version: str, listener: Listener | None) -> dg.AssetsDefinition:
+    plan = graph.plan
+
+    @dg.asset(
+        group_name="results",
         kinds={"scikitlearn"},
-        inputs=(REPORT, "encoded_collisions"),
-        code_version=code_version(FINAL_CODE, plan.settings.models.final),
+        code_version=code_version,
+        io_manager_key=IO_MANAGER,
+        required_resource_keys={HOME},
     )
-
-
-def make_report(run: Run) -> tuple[StoredEvaluation, str | None, bool]:
-    """The evaluation, now `latest`; the gate's complaint; and whether it was already there."""
-    plan, key = run.plan, run.key(report_step(run.plan))
-    evaluation = find_evaluation(plan.reports, key)
-    cache_hit = bool(evaluation and evaluation.is_whole())
-    if not (evaluation and cache_hit):
-        run.progress("Comparing the models and writing the report")
-        study = Study(
-            plan.settings,
-            plan.description,
-            plan.catalog,
-            plan.versions,
-            run.value("cleaned_collisions"),
-            run.value("encoded_collisions"),
-            *run.bundles_and_rows,
-            {name: run.value(name) for name in plan.catalog},
+    def final_model(context: dg.AssetExecutionContext, metrics_report: ReportHandle) -> Events:
+        """The recommended model, fitted on all rows and saved for scoring."""
+        step, cache_hit = Step(context, listener), True
+        with step.explaining_errors():
+            stored = require_report(FINAL, metrics_report, plan, step.home)
+            judgement = judge(stored, plan.settings, as_latest=False)
+            if not judgement.passed:
+                raise SeverityError(" ".join(judgement.sentences))
+            name = judgement.model
+            if name and not is_saved(stored.model_folder(name)):
+                cache_hit = _save(name, stored, metrics_report.inputs, plan, step)
+            adoption = offer_model(stored, name)
+        outcome = " ".join(adoption.sentences)
+        context.log.info(outcome)
+        shown: dict[str, object] = {"outcome": outcome, "in_use": adoption.in_use}
+        if name:
+            shown |= {"model": name, "path": dg.MetadataValue.path(stored.model_folder(name))}
+        yield from step.finish(
+            adoption,
+            hash_values(stored.record.key, name),
+            shown,
+            cache_hit=cache_hit,
+            is_synthetic=is_synthetic(metrics_report.inputs),
         )
-        evaluation = publish(plan.reports, key, study)
-    return *judge(evaluation, plan.settings.gate, as_latest=True), cache_hit
+
+    return final_model
 
 
-def find_report(run: Run) -> StoredEvaluation:
-    """The evaluation of this run's data and settings, if it passes the gate as set now."""
-    plan = run.plan
-    evaluation = find_evaluation(plan.reports, run.key(report_step(plan), on_behalf_of=FINAL))
-    if evaluation is None or not evaluation.is_whole():
-        command = COMMAND.format(asset=FINAL)
-        raise SeverityError(
-            f"{FINAL} cannot run: {REPORT} is missing or out of date. Run: {command}"
-        )
-    evaluation, complaint = judge(evaluation, plan.settings.gate, as_latest=False)
-    if complaint:
-        raise SeverityError(complaint)
-    return evaluation
+def _save(
+    name: str, stored: StoredEvaluation, inputs: Mapping[str, Handle], plan: Plan, step: Step
+) -> bool:
+    """Saves the model, and returns True if the fit came from the cache."""
+    spec, encoded = plan.catalog[name], inputs["encoded_collisions"]
 
-
-def save_final_model(run: Run, evaluation: StoredEvaluation, name: str) -> bool:
-    """Whether it did without fitting. A new evaluation of the same data reuses the cached fit."""
-    plan, spec, folder = run.plan, run.plan.catalog[name], model_folder(evaluation, name)
-    if is_saved(folder):
-        return True
-    version = code_version(FINAL_CODE, model_identity(spec), plan.versions["skops"])
-    key = hash_values(version, run.content_hash("encoded_collisions"))
-    entry = cached = run.store.get(FINAL, key)
-    if entry is None:
+    def fit() -> FinalFit:
         from severity_assets.scoring.estimator import fit_final
 
-        run.progress(f"Fitting {name} on all rows")
-        entry = run.store.put(FINAL, key, fit_final(spec, run.bundles), {})
-    fit: FinalFit = entry.load(FinalFit)
-    series, classes = evaluation.record.series, run.bundles.classes
-    costs = select_costs(plan.settings.decision.costs, list(series.classes), classes)
-    card = Card(
-        name=name,
-        evaluation=evaluation.folder.name,
-        description=plan.description,
-        target=series.target,
-        synthetic=series.synthetic,
-        classes=classes,
-        costs=cost_matrix(costs, np.sum(fit.counts, axis=0)).tolist(),
-        versions=plan.versions,
-        vocabulary=fit.vocabulary,
-        unknown_profile=_profile_unknown(run.value("cleaned_collisions"), fit),
-    )
-    save_model(folder, card, fit)
-    return cached is not None
+        step.tell(f"Fitting {name} on all rows")
+        return fit_final(spec, gather_bundles(encoded.value, inputs["fold_splits"].value)[0])
 
-
-def _profile_unknown(cleaned: Cleaned, fit: FinalFit) -> Profile:
-    unknown = fill_gaps(cleaned.unknown_predictors, cleaned.kinds)
-    trained = profile_predictors(fit.patterns, fit.counts.sum(axis=1))
-    return profile_predictors(unknown, np.ones(len(unknown)), like=trained)
+    version = hash_code(*FINAL_CODE), model_identity(spec), library_versions("skops")
+    key = hash_values(version, encoded.stored.content_hash)
+    cache_hit = step.home.cache.get(FINAL, key) is not None
+    cleaned = inputs["cleaned_collisions"].value
+    card = write_card(spec, stored.read_metrics(), plan.description, plan.settings, cleaned)
+    save_model(stored.model_folder(name), card, step.home.cache.fetch(FINAL, key, FinalFit, fit))
+    return cache_hit

@@ -1,99 +1,127 @@
-"""The cached stages, in the order that the data flows."""
+"""The cached assets, in the order that the data flows.
 
+A function's positional parameters are the assets that it reads. Its keyword parameters are the
+settings that it depends on, so a change of any other leaves its cached value in use.
+"""
+
+from severity_assets import checks
+from severity_assets.checks import Checked
 from severity_assets.collisions.clean import clean_collisions
 from severity_assets.collisions.tables import Cleaned
-from severity_assets.defs import checks, metadata
-from severity_assets.defs.plan import Plan
-from severity_assets.defs.run import FINAL, RAW, REPORT, Run, Stage, code_version
+from severity_assets.datasets.description import Description
+from severity_assets.defs import display, tables
+from severity_assets.defs.resources import Compute
 from severity_assets.defs.source import Source, read_source
-from severity_assets.errors import ClusterError, SeverityError
-from severity_assets.features.encode import Encoded, encode_collisions, map_classes
+from severity_assets.defs.stage import Stage, stage
+from severity_assets.errors import Tell
+from severity_assets.features.bundles import gather_bundles
+from severity_assets.features.encode import Encoded, encode_collisions
 from severity_assets.features.impute import Imputed, impute_collisions
 from severity_assets.features.split import Folds, assign_folds
+from severity_assets.findings.odds_table import RiskFactors
+from severity_assets.findings.site_results import SiteRanking
 from severity_assets.models.catalog import STUDY_FORESTS, ModelSpec
 from severity_assets.models.predictions import Predictions
+from severity_assets.settings import Rows, Target, Validation
 from severity_assets.sources.raw import Raw
 from severity_assets.storage.versions import library_versions, package_version
 
-READING = ("datasets", "sources", "collisions")
-READERS = ("charset-normalizer", "clevercsv", "isal", "python-calamine")
-FEATURES = ("features", "collisions/tables.py")
-FITTING = (*FEATURES, "models")
+READERS = ("charset-normalizer", "clevercsv", "isal", "pyproj", "python-calamine")
 
 
-def build_stages(plan: Plan) -> dict[str, Stage]:
-    tables = {stage.name: stage for stage in _table_stages(plan)}
-    if taken := plan.catalog.keys() & {*tables, REPORT, FINAL}:
-        raise SeverityError(f"models.custom.{taken.pop()}: another asset has this name.")
-    return tables | {name: _model_stage(spec) for name, spec in plan.catalog.items()}
+@stage(
+    group="collisions",
+    kinds={"python", "parquet"},
+    code=["sources.read", "datasets.sample"],
+    identity=library_versions(*READERS),
+    show=display.show_raw,
+    table=tables.raw_table,
+)
+def raw_collisions(*, source: Source, description: Description) -> Raw:
+    """The source's rows as read, with a hash of their content."""
+    return read_source(source, description)
 
 
-def _table_stages(plan: Plan) -> list[Stage]:
-    description, settings = plan.description, plan.settings
-    target_of = map_classes(description, settings.target)
-    return [
-        Stage(
-            name=RAW,
-            group="collisions",
-            description="The source's rows as read, with a hash of their content.",
-            kinds={"python", "parquet"},
-            inputs=(),
-            code_version=code_version(READING, description, library_versions(*READERS)),
-            output=Raw,
-            compute=lambda run: read_source(plan, run.source or Source()),
-            show=metadata.show_raw,
-        ),
-        Stage(
-            name="cleaned_collisions",
-            group="collisions",
-            description="Each record once, with a known severity and no column that gives it away.",
-            kinds={"pandas", "parquet"},
-            inputs=(RAW,),
-            code_version=code_version(READING, description, settings.predictors),
-            output=Cleaned,
-            compute=lambda run: clean_collisions(run.load(RAW), description, settings.predictors),
-            show=metadata.show_cleaned,
-            checks=checks.CLEANED_CHECKS,
-        ),
-        Stage(
-            name="imputed_collisions",
-            group="features",
-            description="Gaps filled by fixed rules that never look at the label.",
-            kinds={"pandas", "parquet"},
-            inputs=("cleaned_collisions",),
-            code_version=code_version(FEATURES),
-            output=Imputed,
-            compute=lambda run: impute_collisions(run.value("cleaned_collisions")),
-            show=metadata.show_imputed,
-            checks=checks.IMPUTED_CHECKS,
-        ),
-        Stage(
-            name="encoded_collisions",
-            group="features",
-            description="One-hot columns, their vocabulary, and the classes to predict.",
-            kinds={"pandas", "parquet"},
-            inputs=("imputed_collisions",),
-            code_version=code_version(FEATURES, target_of),
-            output=Encoded,
-            compute=lambda run: encode_collisions(run.value("imputed_collisions"), target_of),
-            show=metadata.show_encoded,
-            checks=checks.ENCODED_CHECKS,
-        ),
-        Stage(
-            name="fold_splits",
-            group="features",
-            description="Seeded folds that keep each collision whole, shared by every model.",
-            kinds={"numpy", "parquet"},
-            inputs=("encoded_collisions",),
-            code_version=code_version(FEATURES, settings.validation),
-            output=Folds,
-            compute=lambda run: assign_folds(
-                run.value("encoded_collisions").outcomes, settings.validation
-            ),
-            show=metadata.show_folds,
-            checks=checks.FOLD_CHECKS,
-        ),
-    ]
+@stage(
+    group="collisions",
+    kinds={"pandas", "parquet"},
+    code=["collisions.clean", "checks"],
+    identity=library_versions("pyproj"),
+    checks=[checks.ROWS_RECONCILE, checks.NO_LEAKS],
+    show=display.show_cleaned,
+    table=tables.cleaned_table,
+)
+def cleaned_collisions(
+    raw_collisions: Raw, *, description: Description, predictors: list[str], rows: Rows
+) -> Checked[Cleaned]:
+    """Each record once, with a known severity and no column that gives it away."""
+    cleaned = clean_collisions(raw_collisions, description, predictors, rows)
+    return checks.check_cleaned(cleaned, raw_collisions, description)
+
+
+@stage(
+    group="features",
+    kinds={"pandas", "parquet"},
+    code=["features.impute", "checks"],
+    checks=[checks.ROWS_RECONCILE, checks.NO_GAPS],
+    show=display.show_imputed,
+    table=tables.imputed_table,
+)
+def imputed_collisions(cleaned_collisions: Cleaned) -> Checked[Imputed]:
+    """Gaps filled by fixed rules that never look at the label."""
+    return checks.check_imputed(impute_collisions(cleaned_collisions), cleaned_collisions)
+
+
+@stage(
+    group="features",
+    kinds={"pandas", "parquet"},
+    code=["features.encode", "checks"],
+    checks=[checks.ROWS_RECONCILE],
+    show=display.show_encoded,
+    table=tables.encoded_table,
+)
+def encoded_collisions(
+    imputed_collisions: Imputed, *, target_classes: dict[str, str]
+) -> Checked[Encoded]:
+    """One-hot columns, their vocabulary, and the classes to predict."""
+    encoded = encode_collisions(imputed_collisions, target_classes)
+    return checks.check_encoded(encoded, imputed_collisions, target_classes)
+
+
+@stage(
+    group="features",
+    kinds={"numpy", "parquet"},
+    code=["features.split", "checks"],
+    checks=[checks.FOLDS_APART, checks.TESTED_ONCE],
+    show=display.show_folds,
+    table=tables.folds_table,
+)
+def fold_splits(encoded_collisions: Encoded, *, validation: Validation) -> Checked[Folds]:
+    """Seeded folds that keep each collision whole, shared by every model."""
+    folds = assign_folds(encoded_collisions.outcomes, validation)
+    return checks.check_folds(folds, encoded_collisions)
+
+
+def model_stage(spec: ModelSpec) -> Stage:
+    """The asset of one entry of the catalog."""
+
+    @stage(
+        name=spec.name,
+        description=spec.summary,
+        group="class_weight_study" if spec.name in STUDY_FORESTS else "other_models",
+        kinds={"scikitlearn"},
+        code=["models.cross_validation"],
+        identity=model_identity(spec),
+        show=display.show_model,
+        table=tables.predictions_of(spec.name),
+    )
+    def model(
+        encoded_collisions: Encoded, fold_splits: Folds, *, compute: Compute, tell: Tell
+    ) -> Predictions:
+        bundles, _ = gather_bundles(encoded_collisions, fold_splits)
+        return compute.cross_validate(spec, bundles, tell)
+
+    return model
 
 
 def model_identity(spec: ModelSpec) -> tuple[object, ...]:
@@ -101,29 +129,39 @@ def model_identity(spec: ModelSpec) -> tuple[object, ...]:
     return spec.family, spec.options, spec.package and package_version(spec.package)
 
 
-def _model_stage(spec: ModelSpec) -> Stage:
-    def compute(run: Run) -> Predictions:
-        # Imported here, because a cached run has no need of scikit-learn.
-        from severity_assets.models.cross_validation import cross_validate
+@stage(
+    group="findings",
+    kinds={"scipy"},
+    code=["findings.odds_ratios"],
+    show=display.show_risk_factors,
+    table=RiskFactors.table,
+)
+def risk_factors(
+    cleaned_collisions: Cleaned,
+    encoded_collisions: Encoded,
+    *,
+    description: Description,
+    target: Target,
+) -> RiskFactors:
+    """Which factors go with severity: odds ratios with the other factors held equal."""
+    from severity_assets.findings.odds_ratios import estimate_risk_factors
 
-        if run.cluster_error:
-            raise run.cluster_error
-        try:
-            scheduler = run.plan.settings.compute.dask_scheduler
-            return cross_validate(spec, run.bundles, scheduler, run.progress)
-        except ClusterError as error:
-            run.cluster_error = error
-            raise
+    return estimate_risk_factors(cleaned_collisions, encoded_collisions, description, target)
 
-    code = (*FITTING, "performance", "report/charts.py", "report/markdown.py")
-    return Stage(
-        name=spec.name,
-        group="class_weight_study" if spec.name in STUDY_FORESTS else "other_models",
-        description=spec.summary,
-        kinds={"scikitlearn"},
-        inputs=("encoded_collisions", "fold_splits"),
-        code_version=code_version(code, model_identity(spec)),
-        output=Predictions,
-        compute=compute,
-        show=metadata.show_model,
-    )
+
+@stage(
+    group="findings",
+    kinds={"scikitlearn"},
+    code=["findings.sites"],
+    show=display.show_sites,
+    table=tables.sites_table,
+)
+def site_ranking(cleaned_collisions: Cleaned, *, description: Description) -> SiteRanking:
+    """Where: sites by the serious collisions to expect, with a test on the later years."""
+    from severity_assets.findings.sites import rank_sites
+
+    return rank_sites(cleaned_collisions, description)
+
+
+TABLES = (raw_collisions, cleaned_collisions, imputed_collisions, encoded_collisions, fold_splits)
+FINDINGS = (risk_factors, site_ranking)

@@ -2,94 +2,75 @@
 
 import logging
 import os
-import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 import dagster as dg
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
 
 from severity_assets.defs.assemble import build_definitions
-from severity_assets.defs.assets import PROBLEM
 from severity_assets.defs.automation import JOB
-from severity_assets.defs.plan import Plan
-from severity_assets.defs.run import FINAL, REPORT
-from severity_assets.errors import SeverityError
-from severity_assets.history.evaluations import read_evaluation
-from severity_assets.report.markdown import comparison_rows, describe_data
+from severity_assets.defs.handles import FINAL, REPORT
+from severity_assets.history.in_use import Adoption
+from severity_assets.history.record import StoredEvaluation
+from severity_assets.plan import Plan
 
 
-class Progress(logging.Handler):
+class Progress:
     """Prints a line for each asset and, on a terminal, what the running one is doing."""
 
-    def emit(self, record: logging.LogRecord) -> None:
-        event = getattr(record, "dagster_event", None)
-        clear = "\r\033[K" if sys.stderr.isatty() else ""
-        if event and event.is_step_materialization:
-            made = event.materialization
-            state = "cached" if made.metadata["cache_hit"].value else "done"
-            print(f"{clear}{made.asset_key.to_user_string():<28}{state}", file=sys.stderr)
-        elif not event and clear and record.levelno == logging.INFO:
-            message = record.getMessage().split(" - ", 3)[-1]
-            print(f"{clear}{message[:78]}", end="", file=sys.stderr, flush=True)
+    def __init__(self, status: Status) -> None:
+        self.status = status
+
+    def working(self, message: str) -> None:
+        self.status.update(Text(message))
+
+    def finished(self, asset: str, cache_hit: bool) -> None:
+        self.status.console.out(f"{asset:<28}{'cached' if cache_hit else 'done'}", highlight=False)
 
 
-def run_assets(plan: Plan) -> None:
+@dataclass(frozen=True)
+class RunResult:
+    evaluation: StoredEvaluation | None
+    """None if the run ended before the report."""
+    adoption: Adoption | None
+    problem: str | None
+    """Why the run failed, if it did."""
+
+
+def run_assets(plan: Plan, trial: str | None) -> RunResult:
     @dg.logger
-    def progress(context: dg.InitLoggerContext) -> logging.Logger:
-        logger = logging.Logger("severity", logging.DEBUG)
-        logger.addHandler(Progress())
+    def silent(context: dg.InitLoggerContext) -> logging.Logger:
+        logger = logging.Logger("severity")
+        logger.addHandler(logging.NullHandler())
         return logger
 
+    status = Console(stderr=True).status("Starting")
     definitions = dg.Definitions.merge(
-        build_definitions(plan), dg.Definitions(loggers={"progress": progress})
+        build_definitions(plan, trial, Progress(status)), dg.Definitions(loggers={"silent": silent})
     )
-    shared = os.environ.get("DAGSTER_HOME")
-    with dg.DagsterInstance.get() if shared else dg.DagsterInstance.ephemeral() as instance:
+    is_shared = os.environ.get("DAGSTER_HOME")
+    with (
+        status,
+        dg.DagsterInstance.get() if is_shared else dg.DagsterInstance.ephemeral() as instance,
+    ):
         job = definitions.resolve_job_def(JOB.name)
-        result = job.execute_in_process(
-            {"loggers": {"progress": {}}}, instance, raise_on_error=False
-        )
-    made = {
-        event.asset_key.to_user_string(): event.materialization.metadata
-        for event in result.get_asset_materialization_events()
-        if event.asset_key
-    }
-    if REPORT in made:
-        print(*_summary(Path(str(made[REPORT]["report"].value))), sep="\n")
-    if FINAL in made:
-        print(made[FINAL]["outcome"].value)
-    failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
-    for check in failed:
-        if check.severity == dg.AssetCheckSeverity.WARN:
-            print(f"warning: {check.metadata[PROBLEM].value}", file=sys.stderr)
-    if not result.success:
-        blocking = [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]
-        problems = [str(check.metadata[PROBLEM].value) for check in blocking]
-        raise SeverityError(" ".join(problems) or _cause(result))
+        result = job.execute_in_process({"loggers": {"silent": {}}}, instance, raise_on_error=False)
+    made = {event.step_key for event in result.get_asset_materialization_events()}
+    return RunResult(
+        result.output_for_node(REPORT).evaluation if REPORT in made else None,
+        result.output_for_node(FINAL) if FINAL in made else None,
+        None if result.success else _cause(result),
+    )
 
 
-def _cause(result: Any) -> str:
+def _cause(result: dg.ExecuteInProcessResult) -> str:
     """A user's mistake in one sentence; a fault of ours with its traceback."""
-    for event in result.all_events:
-        if event.is_step_failure:
-            failure = event.step_failure_data
-            if failure.user_failure_data:
-                return str(failure.user_failure_data.description)
-            if "Interrupt" in failure.error.cls_name:
-                raise KeyboardInterrupt
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data:
+            return str(failure.user_failure_data.description)
+        if failure.error and "Interrupt" not in str(failure.error.cls_name):
             return f"{event.step_key} failed unexpectedly:\n{failure.error.to_string()}"
     raise KeyboardInterrupt
-
-
-def _summary(page: Path) -> Iterator[str]:
-    metrics = read_evaluation(page.parent).read_metrics()
-    rows = comparison_rows(metrics)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield from ("", describe_data(metrics), "")
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
-    yield from ("", *metrics["verdict"], "")
-    if metrics["notice"]:
-        yield metrics["notice"]
-    yield f"Report: {page}"

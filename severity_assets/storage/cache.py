@@ -5,71 +5,100 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
 from severity_assets.storage.files import locked, remove_unless_locked, scratch_folder
-from severity_assets.storage.versions import hash_file, hash_values
+from severity_assets.storage.sealed import Checksums, checksum_files, files_match, put_in_place
+from severity_assets.storage.versions import hash_values
 
 MANIFEST = "manifest.json"
 FIELDS = "fields.json"
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    key: str
+    checksums: Checksums
+    failures: dict[str, str]
+    """By check that the value failed, what is wrong and what to do."""
 
 
 @dataclass(frozen=True)
 class Entry:
     folder: Path
     content_hash: str
-    notes: dict[str, Any]
-    """What its maker wanted to know again without opening it."""
+    failures: dict[str, str]
 
-    def load(self, kind: type) -> Any:
-        plain = json.loads((self.folder / FIELDS).read_bytes())
-        return _read(kind, plain, self.folder)
+    def load(self, kind: type[Value]) -> Value:
+        value: Value = _read(kind, json.loads((self.folder / FIELDS).read_bytes()), self.folder)
+        return value
+
+    def read_field(self, name: str) -> Any:
+        """One plain field of the value, without loading its tables."""
+        return json.loads((self.folder / FIELDS).read_bytes())[name]
 
 
-class Store(ExitStack):
+class Cache(ExitStack):
     """Every entry that it hands out is safe from eviction, by any run, until it is closed."""
 
     def __init__(self, root: Path) -> None:
         super().__init__()
         self.root = root
 
-    def get(self, asset: str, key: str) -> Entry | None:
+    def get(self, name: str, key: str) -> Entry | None:
         """None if the entry is missing or damaged."""
-        folder = self.root / asset / key
+        folder = self.root / name / key
         with suppress(OSError, ValueError, KeyError, TypeError), ExitStack() as pin:
             pin.enter_context(locked(folder, fcntl.LOCK_SH))
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            entry = Entry(folder, _hash_content(folder), manifest["notes"])
-            if manifest["seal"] == hash_values(key, entry.content_hash, entry.notes):
+            content = json.loads((folder / MANIFEST).read_bytes())
+            seal, manifest = content.pop("seal"), Manifest(**content)
+            is_ours = manifest.key == key and seal == hash_values(manifest)
+            if is_ours and files_match(folder, manifest.checksums):
                 with suppress(OSError):
                     os.utime(folder)
                 self.push(pin.pop_all())
-                return entry
+                return Entry(folder, hash_values(manifest.checksums), manifest.failures)
         return None
 
-    def put(self, asset: str, key: str, value: Any, notes: dict[str, Any]) -> Entry:
-        """`value` is a dataclass of tables, arrays, such dataclasses, and plain values."""
-        draft = self.enter_context(scratch_folder(self.root / asset))
-        (draft / FIELDS).write_text(json.dumps(_write(type(value), value, draft, "")))
-        entry = Entry(self.root / asset / key, _hash_content(draft), notes)
-        seal = hash_values(key, entry.content_hash, notes)
-        (draft / MANIFEST).write_text(json.dumps({"seal": seal, "notes": notes}))
-        with locked(self.root / asset):
-            if another_runs := self.get(asset, key):
-                return another_runs
-            shutil.rmtree(entry.folder, ignore_errors=True)
-            draft.rename(entry.folder)
-        return entry
+    def put(self, name: str, key: str, value: Any, failures: Mapping[str, str] = {}) -> Entry:
+        """`value` is a dataclass of tables, arrays, such dataclasses and plain values, or one such.
 
-    def has_any(self, asset: str) -> bool:
-        return bool(self._entries(asset))
+        If another run has put the entry meanwhile, that one is kept.
+        """
+        folder = self.root / name / key
+        draft = self.enter_context(scratch_folder(folder.parent))
+        (draft / FIELDS).write_text(json.dumps(_write(type(value), value, draft, "")))
+        manifest = Manifest(key, checksum_files(draft), dict(failures))
+        seal = {"seal": hash_values(manifest)}
+        (draft / MANIFEST).write_text(json.dumps(asdict(manifest) | seal))
+        with locked(folder.parent):
+            if existing := self.get(name, key):
+                return existing
+            # The draft's lock must go with it, so a damaged entry is replaced and not mended.
+            shutil.rmtree(folder, ignore_errors=True)
+            put_in_place(draft, folder, MANIFEST)
+        return Entry(folder, hash_values(manifest.checksums), manifest.failures)
+
+    def fetch(self, name: str, key: str, kind: type[Value], compute: Callable[[], Value]) -> Value:
+        """The cached value, which is computed and kept if it is not there."""
+        if entry := self.get(name, key):
+            return entry.load(kind)
+        value = compute()
+        self.put(name, key, value)
+        return value
+
+    def has_any(self, name: str) -> bool:
+        return bool(self._entries(name))
 
     def evict(self, max_bytes: float) -> None:
         """Removes the least recently used entries that no run holds, until the rest fit."""
@@ -83,21 +112,17 @@ class Store(ExitStack):
             if excess > 0 and remove_unless_locked(folder):
                 excess -= size
 
-    def _entries(self, asset: str) -> list[Path]:
-        folders = self.root.glob(f"{asset}/*/")
+    def _entries(self, name: str) -> list[Path]:
+        folders = self.root.glob(f"{name}/*/")
         return [folder for folder in folders if re.fullmatch("[0-9a-f]{64}", folder.name)]
-
-
-def _hash_content(folder: Path) -> str:
-    paths = sorted(path for path in folder.iterdir() if path.name != MANIFEST)
-    return hash_values({path.name: hash_file(path) for path in paths if path.name[0] != "."})
 
 
 def _write(kind: Any, value: Any, folder: Path, name: str) -> Any:
     """Writes the tables and arrays in `value`, and returns the rest with their names in place."""
     name = name.lstrip(".")
     if kind is pd.DataFrame:
-        value.to_parquet(folder / f"{name}.parquet", index=False)
+        name = name or "table"
+        value.to_parquet(folder / f"{name}.parquet")
         return f"{name}.parquet"
     if isinstance(value, np.ndarray):
         np.save(folder / f"{name}.npy", value, allow_pickle=False)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+import re
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -13,6 +14,8 @@ from pydantic_core import to_jsonable_python
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ("numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 """Those on which the figures depend."""
+_IMPORT = re.compile(r"from severity_assets\.([\w.]+) import (\([^)]*\)|.*)")
+"""Quicker than parsing, which every cached run would pay for. A test compares the two."""
 
 
 def hash_values(*values: object) -> str:
@@ -28,6 +31,42 @@ def hash_file(path: Path) -> str:
 def hash_source(*parts: str) -> str:
     """Of these files and folders of the package, wherever it is installed."""
     return hash_values([_hash_tree(PACKAGE / part) for part in parts])
+
+
+def hash_code(*modules: str) -> str:
+    """Hashes these modules of the package, such as `features.split`, and all that they import."""
+    return hash_values([_hash_module(name) for name in sorted(covered_modules(*modules))])
+
+
+def covered_modules(*modules: str) -> set[str]:
+    """These modules and those that they import, near or far, at the top or in a function."""
+    found, waiting = set(), list(modules)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += _imports(name)
+    return found
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    names = []
+    for origin, members in _IMPORT.findall(_module_path(module).read_text(encoding="utf-8")):
+        names += [origin, *(f"{origin}.{member}" for member in re.findall(r"\w+", members))]
+    return [name for name in names if _module_path(name).is_file()]
+
+
+def _module_path(module: str) -> Path:
+    path = PACKAGE.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+
+@cache
+def _hash_module(module: str) -> list[str]:
+    """A module that names its folder's templates depends on them too."""
+    path = _module_path(module)
+    has_templates = b"PackageLoader" in path.read_bytes()
+    return _hash_tree(path) + (_hash_tree(path.with_name("templates")) if has_templates else [])
 
 
 @cache

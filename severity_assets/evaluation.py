@@ -1,0 +1,283 @@
+"""The library: evaluate data in memory, or open an evaluation's folder."""
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from severity_assets.errors import SeverityError, Tell, stay_quiet
+from severity_assets.history.evaluations import locate_evaluation
+from severity_assets.history.record import MODEL_PREFIX, RECORD, now, read_metrics
+from severity_assets.plan import Plan, make_plan
+from severity_assets.report import folder as files
+from severity_assets.report.markdown import write_summary
+from severity_assets.report.row_tables import collisions_table, predictions_table
+from severity_assets.report.verdict import with_verdict
+from severity_assets.results import tables
+from severity_assets.results.metrics import Metrics
+from severity_assets.results.study import Study
+from severity_assets.settings import (
+    check_settings,
+    find_home,
+    load_settings,
+    own_folders,
+    read_settings,
+)
+from severity_assets.sources.raw import Raw
+from severity_assets.storage.files import explain_disk_errors, scratch_folder
+from severity_assets.storage.sealed import put_in_place
+from severity_assets.study import run_study
+
+if TYPE_CHECKING:
+    from severity_assets.scoring.model import Model
+
+Location = str | os.PathLike[str]
+Data = pd.DataFrame | Mapping[str, pd.DataFrame] | Location
+
+
+def evaluate(
+    data: Data,
+    dataset: Location | None = None,
+    settings: Mapping[str, Any] | Location | None = None,
+    *,
+    progress: Tell = stay_quiet,
+) -> "Evaluation":
+    """Runs the whole study in memory. It writes nothing, and reads no settings from the home.
+
+    `data` is a DataFrame, a dict of them by table, or a file, folder or glob. `dataset` is a
+    built-in description's name or a description's path. `settings` is a dict shaped like the
+    settings file, or that file's path. `progress`, such as `print`, hears of each step.
+    """
+    # Imported here, because a cached run, which loads this module, has no need of SciPy.
+    from severity_assets.results.document import build_metrics
+
+    named = os.fspath(dataset) if dataset else None
+    if isinstance(settings, str | os.PathLike):
+        plan = make_plan(read_settings(Path(settings).expanduser(), dataset=named))
+    else:
+        plan = make_plan(check_settings(settings or {}, dataset=named))
+    study = run_study(_read(data, plan), plan, progress)
+    review_list = study.list_for_review()
+    name = f"{now():%Y-%m-%d}-{study.cleaned.account.data_hash[:12]}"
+    return _InMemory(with_verdict(build_metrics(study, review_list, name, [])), study, review_list)
+
+
+def load_evaluation(evaluation: Location) -> "Evaluation":
+    """Opens one by its folder's path or, in the home, by its folder's or its trial's name."""
+    where = evaluation if isinstance(evaluation, str) else Path(evaluation)
+    return _OnDisk(locate_evaluation(find_home() / "reports", where))
+
+
+def _read(data: Data, plan: Plan) -> Raw:
+    from severity_assets.sources.find import find_files, fingerprint
+    from severity_assets.sources.read import read_files, read_frames
+
+    if isinstance(data, pd.DataFrame):
+        return read_frames({"the table": data})
+    if isinstance(data, Mapping):
+        return read_frames(data)
+    if isinstance(data, str | os.PathLike):
+        paths = find_files(os.fspath(data), own_folders(find_home()))
+        return read_files(fingerprint(paths), plan.description)
+    raise SeverityError(
+        f"data: found a {type(data).__name__}. Give a pandas DataFrame, a dict of them by table, "
+        "or the path of a file, folder or glob."
+    )
+
+
+class Evaluation(ABC):
+    """What one study found. `metrics` holds every figure, and the tables are DataFrames."""
+
+    def __init__(self, metrics: Metrics) -> None:
+        self.metrics = metrics
+
+    @property
+    def recommended(self) -> str | None:
+        """The recommended model's name, or None if no model beats the baseline."""
+        return self.metrics.recommended
+
+    @property
+    def verdict(self) -> list[str]:
+        return list(self.metrics.verdict)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        """One row for each model."""
+        return tables.comparison(self.metrics)
+
+    @property
+    def odds_ratios(self) -> pd.DataFrame:
+        """Which factors: one row for each outcome and level of a predictor."""
+        return tables.odds_ratios(self.metrics)
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """For whom: the model's figures in each subgroup and year."""
+        return tables.subgroups(self.metrics)
+
+    @property
+    @abstractmethod
+    def review_list(self) -> pd.DataFrame:
+        """Which collisions: those rated riskiest, with the reasons."""
+
+    @property
+    @abstractmethod
+    def sites(self) -> pd.DataFrame:
+        """Where: sites by the killed or seriously injured collisions to expect."""
+
+    @property
+    @abstractmethod
+    def predictions(self) -> pd.DataFrame:
+        """Out-of-fold probabilities, by model, repeat and `row`."""
+
+    @property
+    @abstractmethod
+    def collisions(self) -> pd.DataFrame:
+        """Each `row`'s source file, row there, key, date and place."""
+
+    @property
+    @abstractmethod
+    def model(self) -> "Model":
+        """The recommended model, or `models.final`, fitted on all rows: for `score_collisions`."""
+
+    def save(self, folder: Location) -> Path:
+        """Writes the evaluation's files, and returns the page's path.
+
+        It replaces an evaluation saved there before, and no other file.
+        """
+        target = Path(folder).expanduser().absolute()
+        with explain_disk_errors(target), scratch_folder(target.parent) as scratch:
+            draft = scratch / "evaluation"
+            draft.mkdir()
+            self._write(draft)
+            _make_room(draft, target)
+            put_in_place(draft, target, files.METRICS)
+        return target / files.PAGE
+
+    @abstractmethod
+    def _write(self, folder: Path) -> None: ...
+
+    def __repr__(self) -> str:
+        return "\n".join(filter(None, [self.metrics.notice, *self.verdict]))
+
+    def _repr_markdown_(self) -> str:
+        return write_summary(self.metrics, [])
+
+
+def _make_room(draft: Path, target: Path) -> None:
+    if (target / RECORD).exists():
+        raise SeverityError(
+            f"{target}: is an evaluation in a home's history. Save to a new folder."
+        )
+    try:
+        read_metrics(target)
+    except SeverityError:
+        if taken := [each.name for each in draft.iterdir() if (target / each.name).exists()]:
+            raise SeverityError(
+                f"{target}: already holds {', '.join(sorted(taken))}, and no earlier evaluation. "
+                "Save to a new folder."
+            ) from None
+    else:
+        for card in target.glob(f"{MODEL_PREFIX}*/model.json"):
+            shutil.rmtree(card.parent)
+
+
+class _InMemory(Evaluation):
+    def __init__(self, metrics: Metrics, study: Study, review_list: pd.DataFrame) -> None:
+        super().__init__(metrics)
+        self._study, self._review_list = study, review_list
+        self._model_name = study.settings.models.final or metrics.recommended
+
+    @property
+    def review_list(self) -> pd.DataFrame:
+        return self._review_list.copy()
+
+    @property
+    def sites(self) -> pd.DataFrame:
+        return self._study.sites.table.copy()
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        study = self._study
+        return predictions_table(study.predictions, study.bundles, study.bundle_of_row)
+
+    @property
+    def collisions(self) -> pd.DataFrame:
+        return collisions_table(self._study.cleaned)
+
+    @cached_property
+    def model(self) -> "Model":
+        from severity_assets.scoring.card import write_card
+        from severity_assets.scoring.model import make_model
+
+        if self._model_name is None:
+            raise SeverityError(
+                "No model is recommended, so there is none to score with. The verdict says why; "
+                "to have one all the same, name it under `models.final`."
+            )
+        study = self._study
+        spec = study.catalog[self._model_name]
+        card = write_card(spec, self.metrics, study.description, study.settings, study.cleaned)
+        return make_model(card, study.bundles)
+
+    def _write(self, folder: Path) -> None:
+        from severity_assets.scoring.saved import save_model
+
+        files.write_files(self._study, self._review_list, self.metrics, folder)
+        (folder / files.SUMMARY).write_text(write_summary(self.metrics, []), encoding="utf-8")
+        if self._model_name:
+            name = f"{MODEL_PREFIX}{self._model_name}"
+            save_model(folder / name, self.model.card, self.model.pack())
+
+
+class _OnDisk(Evaluation):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(read_metrics(folder))
+        self.folder = folder
+
+    @property
+    def review_list(self) -> pd.DataFrame:
+        return self._read(files.REVIEW_LIST)
+
+    @property
+    def sites(self) -> pd.DataFrame:
+        return self._read(files.SITES)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self._read(files.PREDICTIONS)
+
+    @property
+    def collisions(self) -> pd.DataFrame:
+        return self._read(files.COLLISIONS)
+
+    @cached_property
+    def model(self) -> "Model":
+        from severity_assets.scoring.load import open_model
+
+        return open_model(self.folder, load_settings())
+
+    def _read(self, name: str) -> pd.DataFrame:
+        path = self.folder / name
+        if self.metrics.format_version == 1 and name != files.PREDICTIONS:
+            return pd.DataFrame()  # format 1 had no such table
+        try:
+            return pd.read_parquet(path)
+        except (OSError, ValueError) as error:
+            raise SeverityError(
+                f"{path}: is missing or damaged. Restore it, or run the evaluation again."
+            ) from error
+
+    def _write(self, folder: Path) -> None:
+        from severity_assets.scoring.saved import saved_by
+
+        skipped = shutil.ignore_patterns(RECORD, f"{MODEL_PREFIX}*", ".*")
+        shutil.copytree(self.folder, folder, ignore=skipped, dirs_exist_ok=True)
+        if any(self.folder.glob(f"{MODEL_PREFIX}*")):
+            model = saved_by(self.folder)
+            shutil.copytree(model, folder / model.name)
