@@ -15,13 +15,14 @@ import tomlkit
 from severity_assets.datasets.description import SYNTHETIC_COLUMN
 from severity_assets.datasets.sample import make_sample
 from severity_assets.defs.assemble import build_definitions
-from severity_assets.defs.plan import make_plan
+from severity_assets.plan import make_plan
 from severity_assets.settings import load_settings
 
 BIN = Path(sys.executable).parent
 REPO = Path(__file__).parents[1]
 QUICK = {"validation": {"folds": 3}, "forest": {"trees": 3}}
 FORESTS = {"forest_unweighted", "forest_balanced", "forest_balanced_subsample"}
+N_ASSETS = 15
 MATERIALIZE = ("dagster", "asset", "materialize", "-m", "severity_assets", "--select")
 
 
@@ -43,10 +44,11 @@ class Result:
     shown: dict
     problem: str
     failed_checks: set
+    last_error: str
 
     @property
     def computed(self):
-        return {name for name, shown in self.shown.items() if not shown["cache_hit"]}
+        return {name for name, shown in self.shown.items() if shown.get("cache_hit") is False}
 
 
 @dataclass
@@ -74,11 +76,11 @@ class Home:
         self.path.mkdir(exist_ok=True)
         (self.path / "severity.toml").write_text(tomlkit.dumps(QUICK | settings))
 
-    def run(self, selection="*"):
+    def run(self, selection="*", own_assets=()):
         """In this process, with a Dagster instance that remembers nothing."""
         definitions = build_definitions(make_plan(load_settings()))
         result = dg.materialize(
-            list(definitions.assets),
+            [*definitions.assets, *own_assets],
             resources=definitions.resources,
             selection=selection,
             raise_on_error=False,
@@ -89,10 +91,11 @@ class Home:
             for event in result.get_asset_materialization_events()
         }
         failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
-        problems = [check.metadata["problem"].value for check in failed] + [
-            event.step_failure_data.error.to_string() for event in result.get_step_failure_events()
-        ]
-        return Result(result.success, shown, "\n".join(problems), {c.check_name for c in failed})
+        errors = [event.step_failure_data.error for event in result.get_step_failure_events()]
+        problems = [check.metadata["problem"].value for check in failed]
+        problems += [error.to_string() for error in errors]
+        names, last = {check.check_name for check in failed}, errors[-1].message if errors else ""
+        return Result(result.success, shown, "\n".join(problems), names, last)
 
     def start(self, program, *arguments, env=None, **options):
         return subprocess.Popen(

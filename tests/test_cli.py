@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from severity_assets.cli import main
-from tests.pipeline import export
+from tests.pipeline import N_ASSETS, export
 
 
 def test_run_is_quiet_and_ends_with_the_verdict_and_the_path(evaluated):
@@ -10,8 +10,8 @@ def test_run_is_quiet_and_ends_with_the_verdict_and_the_path(evaluated):
     assert code == 0
     assert evaluated.metrics["verdict"][0] in output
     assert f"Report: {evaluated.latest.resolve() / 'report.html'}" in output
-    assert output.count("cached") == 13
-    assert len(output.splitlines()) < 40
+    assert output.count("cached") == N_ASSETS
+    assert len(output.splitlines()) < 45
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def register(add_command: AddCommand) -> None:
     run.add_argument(
         "source",
         nargs="?",
-        help=f"{SOURCE_HELP}; or an ArcGIS layer to download, by its address or the dataset's name for it",
+        help=f"{SOURCE_HELP}; or an ArcGIS layer to download, by its address or its name",
     )
     run.add_argument(
         "--trial",

@@ -160,12 +160,10 @@ def _fetch(
     if not cache_hit:
         step.tell(f"Working on {stage.name}")
         compute = getattr(step.context.resources, COMPUTE)
-        available = stage.settings(plan) | {"source": source, "compute": compute, "tell": step.tell}
-        made = stage.function(
-            *(inputs[name].value for name in stage.inputs),
-            **{name: available[name] for name in stage.keywords},
+        values = [inputs[name].value for name in stage.inputs]
+        checked = stage.run(
+            *values, **stage.settings(plan), source=source, compute=compute, tell=step.tell
         )
-        checked = made if isinstance(made, Checked) else Checked(made, {})
         handle.entry = home.cache.put(stage.name, key, checked.value, checked.failures)
         handle.value = checked.value
     if source:

@@ -56,7 +56,7 @@ class _Pages(BaseHTTPRequestHandler):
 
 @contextmanager
 def serve_reports(reports: Path, port: int) -> Iterator[str]:
-    """Yields the address. The port is kept if it is free, so that earlier runs' links still open."""
+    """Yields the address. It keeps to `port` if it can, so that earlier links still open."""
     handler = partial(_Pages, reports)
     try:
         server = ThreadingHTTPServer((LOOPBACK, port), handler)

@@ -62,6 +62,11 @@ class Stage:
         code = inspect.getsource(self.function), hash_code("storage.cache", *self.code)
         return hash_values(code, self.settings(plan), self.identity, library_versions())
 
+    def run(self, *inputs: object, **available: object) -> Checked[Any]:
+        """Calls the function with those of `available` that it asks for."""
+        made = self.function(*inputs, **{name: available[name] for name in self.keywords})
+        return made if isinstance(made, Checked) else Checked(made, {})
+
     @property
     def _parameters(self) -> list[inspect.Parameter]:
         return list(inspect.signature(self.function).parameters.values())

@@ -3,7 +3,7 @@ import pytest
 
 from severity_assets.datasets.sample import make_sample
 from severity_assets.defs import automation
-from severity_assets.defs.plan import make_plan
+from severity_assets.plan import make_plan
 from severity_assets.settings import load_settings
 from tests.pipeline import export
 

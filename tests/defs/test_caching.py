@@ -4,14 +4,15 @@ import shutil
 import pandas as pd
 import pytest
 
-from severity_assets.defs import run, source
+from severity_assets.defs import assets, source, stage
 from severity_assets.defs.assemble import build_definitions
-from severity_assets.defs.plan import make_plan
+from severity_assets.plan import make_plan
 from severity_assets.settings import load_settings
 from severity_assets.storage import versions
-from tests.pipeline import FORESTS, MATERIALIZE, export
+from tests.pipeline import FORESTS, MATERIALIZE, N_ASSETS, export
 
 MODELS = FORESTS | {"majority_baseline", "ordinal_logistic", "ordinal_boosting"}
+RESULTS = {"metrics_report", "final_model"}
 
 
 def test_an_unchanged_rerun_in_a_copied_home_computes_nothing(evaluated, tmp_path, monkeypatch):
@@ -19,9 +20,9 @@ def test_an_unchanged_rerun_in_a_copied_home_computes_nothing(evaluated, tmp_pat
     evaluated.path = tmp_path / "copy"
     monkeypatch.setenv("SEVERITY_HOME", str(evaluated.path))
     result = evaluated.run()
-    assert (len(result.shown), result.computed) == (13, set())
+    assert (len(result.shown), result.computed) == (N_ASSETS, set())
     assert [evaluated.latest.resolve().name] == evaluated.evaluations
-    assert "data:image/png" in result.shown["forest_balanced"]["charts"]
+    assert "data:image/" in result.shown["forest_balanced"]["charts"]
     assert "Tested: fatal" in result.shown["fold_splits"]["class counts by fold"]
 
 
@@ -49,7 +50,7 @@ def test_a_setting_changes_the_code_version_of_only_its_assets(home):
 
     before = code_versions()
     home.configure(forest={"trees": 4})
-    assert {name for name, _ in code_versions() - before} == FORESTS | {"metrics_report"}
+    assert {name for name, _ in code_versions() - before} == FORESTS | RESULTS
 
 
 def test_changed_data_is_noticed_at_the_same_size_and_time(evaluated):
@@ -61,7 +62,7 @@ def test_changed_data_is_noticed_at_the_same_size_and_time(evaluated):
 
 
 @pytest.mark.parametrize(
-    ("module", "name"), [(run, "hash_source"), (versions, "_version")], ids=["code", "library"]
+    ("module", "name"), [(stage, "hash_code"), (versions, "_version")], ids=["code", "library"]
 )
 def test_other_code_or_libraries_never_hit_the_cache(evaluated, monkeypatch, module, name):
     monkeypatch.setattr(module, name, lambda *_: "another")
@@ -138,12 +139,12 @@ def test_a_source_that_changes_while_it_is_read_fails_the_run(home, monkeypatch)
 
 
 def test_a_source_that_changes_later_in_the_run_is_reported_as_it_was_read(evaluated, monkeypatch):
-    def remember_then_change(*arguments, remember=run.remember_source):
+    def remember_then_change(*arguments, remember=assets.remember_source):
         remember(*arguments)
         evaluated.put(export(seed=1))
 
     before = evaluated.metrics["data"]
     evaluated.configure(forest={"trees": 4})
-    monkeypatch.setattr(run, "remember_source", remember_then_change)
+    monkeypatch.setattr(assets, "remember_source", remember_then_change)
     assert evaluated.run().success
     assert (evaluated.metrics["data"], len(evaluated.evaluations)) == (before, 2)

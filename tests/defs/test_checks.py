@@ -66,7 +66,8 @@ def test_a_renamed_casualty_count_is_stopped_until_it_is_accepted(home):
     for _ in ("fresh", "cached"):
         result = home.run()
         assert (result.success, result.failed_checks) == (False, {"no_leaks"})
-        assert "PEDCOUNT gives the label away" in result.problem
+        assert "PEDCOUNT gives the label away" in result.last_error
+        assert str(home.path / "severity.toml") in result.last_error
     (home.path / "city.toml").write_text('extends = "seattle"\naccepted_leaks = ["PEDCOUNT"]')
     home.configure(dataset="city.toml")
     assert home.run().success

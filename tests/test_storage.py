@@ -6,7 +6,7 @@ import pytest
 
 from severity_assets.features.encode import Encoded
 from severity_assets.models.predictions import Predictions
-from severity_assets.storage.cache import Store
+from severity_assets.storage.cache import Cache
 from severity_assets.storage.files import SCRATCH_PREFIX, scratch_folder, write_text
 from severity_assets.storage.sealed import checksum_files, files_match, put_in_place
 from tests.tables import collisions, encoded
@@ -16,8 +16,8 @@ VALUE = Predictions(np.ones((1, 1000, 2)), np.zeros(0))
 
 
 def fill(root):
-    with Store(root) as store:
-        folders = [store.put("asset", key, VALUE, {"n": 1}).folder for key in KEYS]
+    with Cache(root) as store:
+        folders = [store.put("asset", key, VALUE, {"check": "1 row"}).folder for key in KEYS]
     for age, folder in enumerate(folders):
         os.utime(folder, (age, age))
     return folders
@@ -25,7 +25,7 @@ def fill(root):
 
 def test_a_reloaded_value_equals_the_original(tmp_path):
     original = encoded(collisions(200))
-    with Store(tmp_path) as store:
+    with Cache(tmp_path) as store:
         store.put("asset", KEYS[0], original, {})
         reloaded = store.get("asset", KEYS[0]).load(Encoded)
     assert reloaded.vocabulary == original.vocabulary
@@ -44,27 +44,27 @@ def test_a_reloaded_value_equals_the_original(tmp_path):
 )
 def test_a_damaged_entry_is_a_miss_and_is_replaced(tmp_path, name, damage):
     damage(fill(tmp_path)[0] / name)
-    with Store(tmp_path) as store:
+    with Cache(tmp_path) as store:
         assert store.get("asset", KEYS[0]) is None
-        store.put("asset", KEYS[0], VALUE, {"n": 1})
+        store.put("asset", KEYS[0], VALUE, {"check": "1 row"})
         assert store.get("asset", KEYS[0]).load(Predictions).probabilities.sum() == 2000
 
 
 def test_eviction_takes_the_least_recently_used_first(tmp_path):
     folders = fill(tmp_path)
-    with Store(tmp_path) as store:
+    with Cache(tmp_path) as store:
         store.get("asset", KEYS[0])
-    Store(tmp_path).evict(max_bytes=40_000)
+    Cache(tmp_path).evict(max_bytes=40_000)
     assert [folder.exists() for folder in folders] == [True, False, True]
 
 
 def test_eviction_spares_what_a_run_holds_and_what_is_not_an_entry(tmp_path):
     folders = fill(tmp_path)
     (tmp_path / "asset" / "mine").mkdir()
-    with Store(tmp_path) as running:
+    with Cache(tmp_path) as running:
         running.get("asset", KEYS[1])
         written = running.put("other", KEYS[0], VALUE, {}).folder
-        Store(tmp_path).evict(max_bytes=0)
+        Cache(tmp_path).evict(max_bytes=0)
     assert [folder.exists() for folder in folders] == [False, True, False]
     assert written.exists()
     assert (tmp_path / "asset" / "mine").exists()
