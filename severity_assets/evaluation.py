@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from severity_assets.scoring.model import Model
 
 Location = str | os.PathLike[str]
-Data = pd.DataFrame | Mapping[str, pd.DataFrame] | Location
+Data: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame] | Location
 
 
 def evaluate(

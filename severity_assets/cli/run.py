@@ -34,9 +34,10 @@ def _run(options: argparse.Namespace) -> None:
     from severity_assets.defs.terminal import run_assets
     from severity_assets.history.evaluations import check_trial_name
     from severity_assets.plan import make_plan
-    from severity_assets.report.changes import drift_warning
     from severity_assets.report.folder import PAGE
-    from severity_assets.report.markdown import comparison_rows, describe_data
+    from severity_assets.report.rows import comparison_rows
+    from severity_assets.report.sentences.changes import drift_warning
+    from severity_assets.report.sentences.data import describe_data
     from severity_assets.settings import load_settings
 
     if options.trial is not None:

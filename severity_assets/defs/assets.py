@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import dagster as dg
 
-from severity_assets.checks import Checked, explain_failures
+from severity_assets.checks import explain_failures
 from severity_assets.defs.display import Display
 from severity_assets.defs.handles import IO_MANAGER, RAW, Graph, Handle, find_upstream, require
 from severity_assets.defs.resources import COMPUTE, HOME, Home
@@ -19,14 +19,14 @@ from severity_assets.defs.source import open_source, remember_source
 from severity_assets.defs.stage import Stage
 from severity_assets.errors import SeverityError, Tell
 from severity_assets.report.markdown import escape
-from severity_assets.report.verdict import SYNTHETIC_NOTICE
+from severity_assets.report.sentences.data import SYNTHETIC_NOTICE
 from severity_assets.storage.files import explain_disk_errors
 from severity_assets.storage.versions import hash_code, hash_values
 
 PROBLEM = "problem"
 """The metadata key under which a failed check explains itself."""
 
-Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
+Events = Iterator[dg.MaterializeResult[Any]]
 
 
 class Listener(Protocol):
@@ -70,24 +70,30 @@ class Step:
         cache_hit: bool,
         is_synthetic: bool,
         failures: Mapping[str, str] = {},
+        remarks: Mapping[str, str] = {},
     ) -> Events:
-        """Materializes, reports every check, and fails with the cause if a blocking one did."""
+        """Materializes, reports every check, and fails with the cause if a blocking one did.
+
+        `failures` and `remarks` are by check: why it failed, or what to say although it passed.
+        """
         notice = {"data": SYNTHETIC_NOTICE} if is_synthetic else {}
-        yield dg.Output(
-            value,
+        specs = list(self.context.assets_def.check_specs)
+        yield dg.MaterializeResult(
+            value=value,
             metadata={**notice, **metadata, "cache_hit": cache_hit},
             data_version=dg.DataVersion(data_version),
+            check_results=[
+                _check_result(spec, failures.get(spec.name), remarks.get(spec.name))
+                for spec in specs
+            ],
         )
         if self.listener:
             self.listener.finished(self.context.asset_key.to_user_string(), cache_hit)
-        blocking = []
-        for spec in self.context.assets_def.check_specs:
-            problem = failures.get(spec.name)
-            yield _check_result(spec, problem, metadata.get(spec.name))
-            if problem and spec.blocking:
-                blocking.append(problem)
-            elif problem:
-                self.context.log.warning(problem)
+        failed = [spec for spec in specs if spec.name in failures]
+        for spec in failed:
+            if not spec.blocking:
+                self.context.log.warning(failures[spec.name])
+        blocking = [failures[spec.name] for spec in failed if spec.blocking]
         if blocking:
             raise dg.Failure(" ".join(blocking), allow_retries=False)
 

@@ -178,7 +178,7 @@ def show_model(
 
 
 def show_risk_factors(factors: RiskFactors) -> Display:
-    return Display(markdown={"which factors": markdown.factors_markdown(factors)})
+    return Display(markdown={"which factors": markdown.factors_markdown(factors, "records")})
 
 
 def show_sites(ranking: SiteRanking) -> Display:

@@ -23,14 +23,15 @@ from severity_assets.defs.resources import HOME
 from severity_assets.defs.stages import model_identity
 from severity_assets.errors import SeverityError
 from severity_assets.features.bundles import gather_bundles
-from severity_assets.history.evaluations import StoredEvaluation, find_evaluation
+from severity_assets.history.evaluations import find_evaluation
 from severity_assets.history.in_use import offer_model
 from severity_assets.history.judge import judge
 from severity_assets.history.origin import Origin, find_origin
 from severity_assets.history.publish import publish
+from severity_assets.history.record import StoredEvaluation
 from severity_assets.plan import Plan
-from severity_assets.report.changes import drift_warning
 from severity_assets.report.folder import PAGE, write_files
+from severity_assets.report.sentences.changes import drift_warning
 from severity_assets.report.verdict import with_verdict
 from severity_assets.results.metrics import Earlier, Metrics
 from severity_assets.results.recorded import record_settings
@@ -96,10 +97,11 @@ def report_asset(graph: Graph, code_version: str, listener: Listener | None) -> 
         yield from step.finish(
             ReportHandle(inputs, judgement.evaluation),
             key,
-            report_link(page) | show_report(metrics, opening).to_metadata() | {GATE: gate_outcome},
+            report_link(page) | show_report(metrics, opening).to_metadata(),
             cache_hit=cache_hit,
             is_synthetic=is_synthetic(inputs),
             failures={name: problem for name, problem in failures.items() if problem},
+            remarks={GATE: gate_outcome},
         )
 
     return metrics_report

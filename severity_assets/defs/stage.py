@@ -76,7 +76,7 @@ def stage(**options: Any) -> Callable[[Callable[..., Any]], Stage]:
     """Takes the fields of `Stage`. The name and description are the function's unless given."""
 
     def describe(function: Callable[..., Any]) -> Stage:
-        own = {"name": function.__name__, "description": inspect.getdoc(function)}
+        own: dict[str, Any] = {"name": function.__name__, "description": inspect.getdoc(function)}
         return Stage(function=function, **(own | options))
 
     return describe

@@ -25,7 +25,7 @@ from severity_assets.scoring.saved import (
     saved_by,
 )
 from severity_assets.settings import Settings, find_home
-from severity_assets.storage.cache import Store
+from severity_assets.storage.cache import Cache
 from severity_assets.storage.versions import hash_values, library_versions
 
 PROBE_TOLERANCE = 1e-6
@@ -61,7 +61,7 @@ def load_model(folder: Path, settings: Settings, tell: Tell = stay_quiet) -> Mod
         problem = f"its stored fit no longer loads as it was saved{_list_upgrades(card)}"
 
     key = hash_values(card, library_versions("skops"))
-    with Store(find_home() / "store") as store:
+    with Cache(find_home() / "store") as store:
         if entry := store.get(REFITS, key):
             kept: FinalFit = entry.load(FinalFit)
             if fitted := _unpack_and_probe(
