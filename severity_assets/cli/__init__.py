@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from severity_assets.cli import describe, history, run, sample, score, ui
+from severity_assets.cli import describe, export, history, run, sample, score, ui
 from severity_assets.cli.shared import tell
 from severity_assets.errors import SeverityError
 from severity_assets.startup import relax_garbage_collection
@@ -28,6 +28,6 @@ def _parser() -> argparse.ArgumentParser:
         prog="severity", description="How well can road-collision severity be predicted?"
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, ui, sample, describe, score, history):
+    for module in (run, ui, sample, describe, score, history, export):
         module.register(commands.add_parser)
     return parser

@@ -141,7 +141,7 @@ def _write(kind: Any, value: Any, folder: Path, name: str) -> Any:
 def _read(kind: Any, plain: Any, folder: Path) -> Any:
     if kind is pd.DataFrame:
         return pd.read_parquet(folder / plain)
-    if get_origin(kind) is np.ndarray:
+    if (get_origin(kind) or kind) is np.ndarray:
         return np.load(folder / plain, allow_pickle=False)
     if isinstance(kind, type) and is_dataclass(kind):
         kinds = get_type_hints(kind)

@@ -53,11 +53,11 @@ def test_it_gets_tables_predictions_and_the_evaluation(evaluated, selection):
 def test_what_it_does_to_a_table_reaches_no_other_asset(home):
     @dg.asset
     def a_vandal(encoded_collisions: pd.DataFrame) -> None:
-        encoded_collisions.drop(encoded_collisions.index, inplace=True)
+        del encoded_collisions["WEATHER=Raining"]
 
     @dg.asset(deps=[a_vandal])
     def a_witness(encoded_collisions: pd.DataFrame) -> None:
-        assert len(encoded_collisions)
+        assert "WEATHER=Raining" in encoded_collisions
 
     assert home.run("*a_witness", [a_vandal, a_witness]).success
 
