@@ -32,6 +32,7 @@ class Banded:
     """Bands in order, and other levels from the commonest down."""
     code: NDArray[np.uint8]
     """Each pattern's position in `levels`."""
+    is_number: bool
     asked_reference: str | None
 
     @property
@@ -54,6 +55,7 @@ def band_predictor(column: pd.Series, kind: Kind, n_rows: Floats, reference: str
         str(column.name),
         list(levels.categories[order]),
         position[levels.codes],
+        is_numeric(kind),
         reference or (NO if kind == "flag" else None),
     )
 

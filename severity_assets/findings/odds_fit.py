@@ -48,7 +48,7 @@ def fit_logistic(design: sparse.csr_array, n_cases: Floats, n_rows: Floats) -> F
     for _ in range(MAX_STEPS):
         risk = expit(log_odds)
         gradient = design.T @ (n_cases - n_rows * risk) - RIDGE * coefficients
-        if covariance is None or gradient @ covariance @ gradient > last_decrement / 3:
+        if covariance is None or gradient @ covariance @ gradient > last_decrement / 2:
             covariance = invert_hessian(risk)
         step = covariance @ gradient
         last_decrement = gradient @ step

@@ -14,7 +14,7 @@ from severity_assets.features.encode import Encoded
 from severity_assets.findings.odds_bands import Banded, band_predictor
 from severity_assets.findings.odds_fit import cluster_variances, fit_logistic
 from severity_assets.findings.odds_levels import Levels, Outcome, count_levels
-from severity_assets.findings.odds_plan import Candidate, Plan, plan_fits
+from severity_assets.findings.odds_plan import Overlap, Plan, measure_overlap, plan_fits
 from severity_assets.findings.odds_table import (
     KSI,
     Factor,
@@ -77,21 +77,21 @@ def estimate_risk_factors(
         for name, cases in is_case.items()
     ]
     # Records without details are blank everywhere at once, which is no overlap between predictors.
-    covariance = _covariance(predictors, np.bincount(pattern, ~cleaned.without_details))
+    overlap = measure_overlap(predictors, np.bincount(pattern, ~cleaned.without_details))
     return RiskFactors(
         clustered=group is not None,
-        outcomes=[_estimate(each, predictors, covariance, labels) for each in outcomes],
+        outcomes=[_estimate(each, predictors, overlap, labels) for each in outcomes],
     )
 
 
 def _estimate(
-    outcome: Outcome, predictors: list[Banded], covariance: Floats, labels: dict[str, str]
+    outcome: Outcome, predictors: list[Banded], overlap: Overlap, labels: dict[str, str]
 ) -> OutcomeFactors:
     counted = {each.name: count_levels(each, outcome) for each in predictors}
     everything = np.zeros(len(outcome.n_rows), dtype=np.uint8)
     n_rarer = int(np.min(outcome.count_collisions(everything, 1)))
     too_few, room = n_rarer < MIN_COLLISIONS_TO_JUDGE, n_rarer // CASES_PER_TERM
-    plan = plan_fits([] if too_few else _candidates(counted), covariance, min(room, MAX_TERMS))
+    plan = plan_fits([] if too_few else list(counted.values()), overlap, min(room, MAX_TERMS))
     effects: dict[str, _Effect] = {}
     for names in plan.fits:
         effects = _fit([counted[name] for name in names], outcome, effects) | effects
@@ -111,18 +111,6 @@ def _estimate(
     )
 
 
-def _candidates(counted: dict[str, Levels]) -> list[Candidate]:
-    """The predictors that vary and have a level to compare with, the strongest first."""
-    candidates, first = [], 0
-    for name, levels in counted.items():
-        positions = first + np.arange(len(levels.n_rows))
-        first += len(positions)
-        if len(positions) > 1 and levels.has_enough[levels.reference]:
-            telling = positions[levels.has_enough & levels.predictor.is_known]
-            candidates.append(Candidate(name, positions, telling, len(levels.terms)))
-    return sorted(candidates, key=lambda each: -counted[each.name].strength)
-
-
 def _indicators(codes: list[NDArray[np.uint8]], levels: list[NDArray[np.intp]]) -> sparse.csr_array:
     """By pattern: an intercept, and a column for each of the given levels of each predictor."""
     columns = [np.arange(len(codes[0]), dtype=np.int32)]
@@ -131,19 +119,6 @@ def _indicators(codes: list[NDArray[np.uint8]], levels: list[NDArray[np.intp]]) 
     ends = np.cumsum([0, *map(len, columns)]).astype(np.int32)
     ones = (np.ones(ends[-1], dtype=np.int8), np.concatenate(columns), ends)
     return sparse.csc_array(ones, shape=(len(codes[0]), len(columns))).tocsr().astype(np.float64)
-
-
-def _covariance(predictors: list[Banded], n_rows: Floats) -> Floats:
-    """Between every two levels of the predictors, in their order."""
-    levels = [(each.code, level) for each in predictors for level in range(len(each.levels))]
-    together, size = np.zeros((len(levels), len(levels))), 4096
-    for first in range(0, len(n_rows), size):
-        rows = slice(first, first + size)
-        chunk = np.array([code[rows] == level for code, level in levels], dtype=np.float32)
-        # Counts are exact in single precision.
-        together += (chunk * n_rows[rows].astype(np.float32)) @ chunk.T
-    together /= max(n_rows.sum(), 1)
-    return np.asarray(together - np.outer(together.diagonal(), together.diagonal()))
 
 
 def _fit(
@@ -212,6 +187,7 @@ def _describe(levels: Levels, label: str, effect: _Effect | None, plan: Plan) ->
         ],
         fit=next((index for index, names in enumerate(plan.fits) if name in names), None),
         same_as=plan.same_as.get(name, []),
+        jointly_same_as=plan.jointly_same_as.get(name, []),
     )
 
 

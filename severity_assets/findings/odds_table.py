@@ -3,6 +3,7 @@
 from typing import Literal
 
 import pandas as pd
+from pydantic import Field
 
 from severity_assets.performance.result import Figure, Result
 
@@ -45,6 +46,8 @@ class Factor(Result):
     """The position, in the outcome's `fits`, of the regression behind these odds ratios."""
     same_as: list[str]
     """The predictors that say much the same thing, and so were not held equal for this one."""
+    jointly_same_as: list[str] = Field(default=[])
+    """Others not held equal, because this one and those that were all but fix their values."""
 
 
 class OutcomeFactors(Result):
@@ -84,7 +87,7 @@ class RiskFactors(Result):
         """One row for each outcome and level. Reference levels have no row of their own."""
         rows = [
             {"outcome": each.outcome, **dict(factor), **dict(level)}
-            | {"same_as": "; ".join(factor.same_as)}
+            | {"same_as": "; ".join([*factor.same_as, *factor.jointly_same_as])}
             for each in self.outcomes
             for factor in each.factors
             for level in factor.levels

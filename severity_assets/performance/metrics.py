@@ -30,7 +30,6 @@ from severity_assets.performance.figures import (
 from severity_assets.performance.out_of_fold import OutOfFold
 from severity_assets.performance.rates import measure_reliability
 from severity_assets.performance.result import Figure
-from severity_assets.statistics import ratio  # noqa: F401
 
 CURVE_POINTS = np.linspace(0, 1, 61) ** 2
 """Dense near zero, where a rare class's curves bend."""
@@ -152,11 +151,3 @@ def _curves(repeats: list[OutOfFold], rank: int) -> Curves:
         roc=roc.round(5).tolist(),
         precision_recall=precisions.round(5).tolist(),
     )
-
-
-# Transitional, until report/ and defs/ take the typed figures.
-Figures = dict[str, Any]
-
-
-def strict(value: Performance) -> Figures:
-    return value.model_dump(mode="json")

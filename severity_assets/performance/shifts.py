@@ -12,9 +12,6 @@ class Distribution(Result):
     counts: dict[str, int]
     """Rows by level or band."""
 
-    def __getitem__(self, key):  # Transitional, until scoring/ reads the attributes.
-        return getattr(self, key)
-
 
 Profile = dict[str, Distribution]
 """By predictor."""

@@ -12,10 +12,10 @@ from severity_assets.performance.profile import profile_predictors
 from severity_assets.results.changes import find_changes, list_trend
 from severity_assets.results.metrics import DataSummary, Earlier, Metrics
 from severity_assets.results.recorded import record_settings
-from severity_assets.results.study import Study, target_classes  # noqa: F401
+from severity_assets.results.study import Study
 
 
-def _build_metrics(
+def build_metrics(
     study: Study, review_list: pd.DataFrame, name: str, earlier: Sequence[Earlier]
 ) -> Metrics:
     """`earlier` ends with the evaluation run last. The report adds the verdict and the notice."""
@@ -30,8 +30,8 @@ def _build_metrics(
         settings=record_settings(study.settings),
         versions=study.versions,
         risk_factors=study.risk_factors,
-        review_list=[] if review_list is None else top_rows(review_list, data.classes[-1]),
-        sites=study.sites and study.sites.summary,
+        review_list=top_rows(review_list, data.classes[-1]),
+        sites=study.sites.summary,
     )
 
 
@@ -78,21 +78,3 @@ def _summarise_data(study: Study) -> DataSummary:
         n_without_details=int(cleaned.without_details.sum()),
         n_unplaced=account.n_unplaced,
     )
-
-
-# Transitional, until history/ and defs/ take the typed document.
-def build_metrics(study, *rest):
-    if len(rest) == 3:
-        return _build_metrics(study, *rest)
-    name, earlier = rest
-    if study.risk_factors is not None:
-        return _build_metrics(study, None, name, earlier)
-    from severity_assets.report.verdict import SYNTHETIC_NOTICE, write_verdict
-
-    old = _build_metrics(study, None, name, []).model_dump(mode="json")
-    notice = SYNTHETIC_NOTICE if old["data"]["synthetic"] else None
-    return old | {"verdict": write_verdict(old), "notice": notice}
-
-
-def recorded_settings(settings):
-    return record_settings(settings).model_dump(mode="json")

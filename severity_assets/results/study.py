@@ -33,14 +33,8 @@ class Study:
     bundles: Bundles
     bundle_of_row: NDArray[np.int64]
     predictions: dict[str, Predictions]
-    risk_factors: RiskFactors = None  # Transitional default.
-    sites: SiteRanking = None  # Transitional default.
-
-    @property
-    def series(self):  # Transitional.
-        from severity_assets.history.evaluations import Lineage as Old
-
-        return Old(**dict(self.lineage))
+    risk_factors: RiskFactors
+    sites: SiteRanking
 
     @property
     def lineage(self) -> Lineage:
