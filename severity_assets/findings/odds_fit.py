@@ -77,7 +77,7 @@ def cluster_variances(
     )
     scores = by_group @ design
     meat = cross_product(scores, np.ones(scores.shape[0]))
-    n_groups, n_rows = np.count_nonzero(np.bincount(group)), len(group)
+    n_groups, n_rows = int(np.count_nonzero(np.bincount(group))), len(group)
     factor = n_groups / max(n_groups - 1, 1) * (n_rows - 1) / max(n_rows - len(meat), 1)
     return np.asarray(factor * ((fit.covariance @ meat) * fit.covariance).sum(axis=1))
 

@@ -1,6 +1,7 @@
 """One predictor's levels against one outcome: counts, the reference, and what can be estimated."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from severity_assets.findings.odds_bands import Banded
 MIN_CASES = 5
 """A level needs so many collisions with the outcome, seen or expected, and as many without."""
 
-Floats = NDArray[np.float64]
+Counts = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,16 @@ class Outcome:
     pattern: NDArray[np.int64]
     group: NDArray[np.int64] | None
     """Each row's collision. None where every row is a collision of its own."""
-    n_rows: Floats
-    n_cases: Floats
+    n_rows: Counts
+    n_cases: Counts
 
-    def count_collisions(self, code: NDArray[np.uint8], n_levels: int) -> tuple[Floats, Floats]:
+    def count_collisions(self, code: NDArray[np.uint8], n_levels: int) -> tuple[Counts, Counts]:
         """By level, the collisions with the outcome and those without. `code` is by pattern."""
         if self.group is None:
             n_cases = np.bincount(code, self.n_cases, n_levels)
             return n_cases, np.bincount(code, self.n_rows, n_levels) - n_cases
         cells = pd.unique((self.group * n_levels + code[self.pattern]) * 2 + self.is_case)
-        counts = np.bincount(cells % (2 * n_levels), minlength=2 * n_levels).astype(np.float64)
+        counts = np.bincount(cells % (2 * n_levels), minlength=2 * n_levels)
         return counts[1::2], counts[::2]
 
 
@@ -42,9 +43,9 @@ class Levels:
     """Each array has one value for each level."""
 
     predictor: Banded
-    n_rows: Floats
-    n_cases: Floats
-    case_collisions: Floats
+    n_rows: Counts
+    n_cases: Counts
+    case_collisions: Counts
     has_enough: NDArray[np.bool_]
     """It has enough collisions for an odds ratio to mean something."""
     usual_reference: int
@@ -65,7 +66,7 @@ class Levels:
     def strength(self) -> float:
         """How much the predictor alone lowers the deviance, less Akaike's price for its terms."""
 
-        def log_likelihood(n_cases: Floats, n_rows: Floats) -> float:
+        def log_likelihood(n_cases: Counts, n_rows: Counts) -> float:
             n_others = n_rows - n_cases
             by_level = xlogy(n_cases, n_cases / n_rows) + xlogy(n_others, n_others / n_rows)
             return float(by_level.sum())
@@ -75,7 +76,7 @@ class Levels:
         return 2 * (alone - without) - 2 * len(self.terms)
 
     @property
-    def crude_variances(self) -> Floats:
+    def crude_variances(self) -> NDArray[np.float64]:
         """Of each term's crude log odds ratio, by Woolf's formula."""
         with_reference = [*self.terms, self.reference]
         n_cases, n_rows = self.n_cases[with_reference], self.n_rows[with_reference]

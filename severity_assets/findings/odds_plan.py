@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from severity_assets.findings.odds_bands import Banded
-from severity_assets.findings.odds_levels import Levels
+from severity_assets.findings.odds_levels import Counts, Levels
 
 SAME_THING = 0.8
 """A level or a trend repeats other predictors if they explain this share of its variance."""
-HALF_THE_SAME, PARTLY_THE_SAME = 0.5, 0.1
+MOSTLY_THE_SAME, PARTLY_THE_SAME = 2 / 3, 0.1
 """A third predictor joins two that say the same thing if it shares this much with one and with the
 other. "One vehicle" would otherwise hide what the collision type and the pedestrians both say."""
 NOTHING = 1e-9
@@ -56,7 +56,7 @@ class _Candidate:
     n_terms: int
 
 
-def measure_overlap(predictors: list[Banded], n_rows: Floats) -> Overlap:
+def measure_overlap(predictors: list[Banded], n_rows: Counts) -> Overlap:
     sizes = [len(each.levels) for each in predictors]
     together = np.zeros((sum(sizes), sum(sizes)))
     for first in range(0, len(n_rows), ROWS_PER_CHUNK):
@@ -130,8 +130,8 @@ def _find_twins(candidates: list[_Candidate], covariance: Floats) -> NDArray[np.
     np.fill_diagonal(most, 0)
     most = np.maximum(most, most.T)
     twins = most >= SAME_THING
-    half, partly = most >= HALF_THE_SAME, most >= PARTLY_THE_SAME
-    joins = ((twins @ half) & partly) | ((twins @ partly) & half)
+    mostly, partly = most >= MOSTLY_THE_SAME, most >= PARTLY_THE_SAME
+    joins = ((twins @ mostly) & partly) | ((twins @ partly) & mostly)
     return np.asarray(twins | joins | joins.T)
 
 

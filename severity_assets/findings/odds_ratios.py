@@ -73,7 +73,7 @@ def estimate_risk_factors(
     ]
     labels = {each.name: description.predictors[each.name].label for each in predictors}
     outcomes = [
-        Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases).astype(np.float64))
+        Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases))
         for name, cases in is_case.items()
     ]
     # Records without details are blank everywhere at once, which is no overlap between predictors.

@@ -64,7 +64,7 @@ def measure_drift(encoded: Encoded, unknown_dates: pd.Series, window_days: int) 
     known = _place(dates, end, window_days)
     covered = _shared_weeks(known, window_days)
     known, unknown = known.only(covered), _place(unknown_dates, end, window_days).only(covered)
-    recent_days, n_earlier = known.day[known.year == 0], np.count_nonzero(known.year)
+    recent_days, n_earlier = known.day[known.year == 0], int(np.count_nonzero(known.year))
     if min(len(recent_days), n_earlier) < MIN_ROWS:
         reason = (
             f"the last {window_days} days and the same season of earlier years do not both hold "
