@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from severity_assets.collisions import date_patterns as patterns
 from severity_assets.collisions.columns import Column, DescribedFile, to_numpy
 from severity_assets.collisions.tables import UNKNOWN
-from severity_assets.datasets.description import DateOrder
+from severity_assets.datasets.sections import DateOrder
 
 DATE_DTYPE = "datetime64[us]"
 

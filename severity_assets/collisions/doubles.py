@@ -7,7 +7,7 @@ many rows stand exactly twice (or three times, and so on), or far too many agree
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from severity_assets.collisions.dates import read_minutes
 from severity_assets.collisions.export import Export
 from severity_assets.collisions.identity import number_groups
 from severity_assets.errors import SeverityError
-from severity_assets.sources.raw import RawFile
 
 _FEWEST_ORIGINALS_PER_TIME = 10
 """To count as standing twice it takes 20 different rows, for three times 30, and so on."""
@@ -53,8 +52,8 @@ def _find_suspects(
     described, _ = _patterns(pd.concat(columns, axis=1).iloc[positions])
     if _is_repeat(described).sum() < _FEWEST_COPIES:
         return
-    table = export.file.table.iloc[positions]
-    whole, rarity = _patterns(_without_row_numbers(table))
+    file = export.file.part(positions)
+    whole, rarity = _patterns(_without_row_numbers(file.table))
     yield whole, _in_repeated_runs(whole)
     yield described, _in_repeated_runs(described)
 
@@ -69,21 +68,11 @@ def _find_suspects(
     for part in (classes[0], *months):
         yield patterns, _in_excess(patterns, part, none_alone=True)
 
-    def minutes_of(part: np.ndarray) -> np.ndarray:
-        file = RawFile(export.file.name, export.sha256, table.iloc[part])
-        # A fault in a time that no predictor uses only leaves this test out.
-        with contextlib.suppress(SeverityError):
-            return read_minutes(DescribedFile(file, export.file.description), local_only=False)
-        return np.full(len(part), np.nan)
-
+    # Twins that are neighbours may well be the people of a collision whose rows have no `group`.
     counts_once &= rows["date"].notna().to_numpy() & (np.diff(whole, prepend=-1) != 0)
+    dated = pd.DataFrame({"date": rows["date"], "whole": whole, "described": described})
     for part in classes:
-        yield (
-            whole,
-            _at_the_same_minute(
-                part[counts_once[part]], whole, described, rows["date"], minutes_of
-            ),
-        )
+        yield whole, _at_the_same_minute(file, dated.iloc[part[counts_once[part]]])
 
 
 def _patterns(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -134,13 +123,13 @@ def _in_repeated_runs(patterns: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(surprise > math.log(n_rows**2 / _CHANCE_OF_A_RUN))
     starts = starts[pd.Index(runs[starts]).duplicated(keep=False)]
     if not len(starts):
-        return starts
+        return np.array([], int)
     in_a_run = np.zeros(n_rows, bool)
     for offset in range(length):
         in_a_run[starts + offset] = True
     n_times = len(starts) / len(pd.unique(runs[starts]))
     are_many = len(pd.unique(patterns[in_a_run])) >= _FEWEST_ORIGINALS_PER_TIME * n_times
-    return np.flatnonzero(in_a_run) if are_many else starts[:0]
+    return np.flatnonzero(in_a_run) if are_many else np.array([], int)
 
 
 def _in_excess(patterns: np.ndarray, part: np.ndarray, *, none_alone: bool = False) -> np.ndarray:
@@ -160,33 +149,36 @@ def _in_excess(patterns: np.ndarray, part: np.ndarray, *, none_alone: bool = Fal
         is_excess = n[k] - by_chance >= _LEAST_SHARE * len(counts)
         if are_many and is_excess and (not none_alone or n[k - 1] <= _NEARLY_NONE * n[k]):
             return np.asarray(part[counts[codes] == k])
-    return part[:0]
+    return np.array([], int)
 
 
-def _at_the_same_minute(
-    part: np.ndarray,
-    whole: np.ndarray,
-    described: np.ndarray,
-    dates: pd.Series,
-    minutes_of: Callable[[np.ndarray], np.ndarray],
-) -> np.ndarray:
-    """The rows of `part` with a time, if shuffling each day's times parts most of their twins."""
-    fewest = max(_FEWEST_COPIES, _LEAST_SHARE * len(part))
-    twins = part[pd.Index(whole[part]).duplicated(keep=False)]
+def _at_the_same_minute(file: DescribedFile, rows: pd.DataFrame) -> np.ndarray:
+    """The positions of the rows with a time, if shuffling each day's times parts most twins.
+
+    `rows` has the `date` and both patterns, and is indexed by the position in `file`.
+    """
+    fewest = max(_FEWEST_COPIES, _LEAST_SHARE * len(rows))
+    twins = rows[rows["whole"].duplicated(keep=False)]
     # Reading times is slow, so the twins' own come first.
-    if len(twins) < fewest or _is_repeat(whole[twins[~np.isnan(minutes_of(twins))]]).sum() < fewest:
-        return part[:0]
-    minutes = pd.Series(minutes_of(part), index=part).dropna()
+    if len(twins) < fewest or _with_times(file, twins)["whole"].duplicated().sum() < fewest:
+        return np.array([], int)
+    timed = _with_times(file, rows).sort_values("date", kind="stable")
     # A time that a great many rows have stands for an unknown one.
-    minutes = minutes[minutes.map(minutes.value_counts(normalize=True)) < _MOST_SHARE_OF_A_TIME]
-    timed = minutes.index.to_numpy()
-    days = dates.to_numpy()[timed]
-    by_day = np.argsort(days, kind="stable")
-    shuffled = np.lexsort((np.random.default_rng(0).random(len(timed)), days))
-    by_chance = _combine(described[timed][by_day], minutes.to_numpy()[shuffled])
-    n_repeats = _is_repeat(whole[timed]).sum()
-    are_many = n_repeats >= max(fewest, _TIMES_CHANCE * _is_repeat(by_chance).sum())
-    return timed if are_many else part[:0]
+    shares = timed["minute"].map(timed["minute"].value_counts(normalize=True))
+    timed = timed[shares < _MOST_SHARE_OF_A_TIME]
+    shuffled = timed.sample(frac=1, random_state=0).sort_values("date", kind="stable")
+    by_chance = timed.assign(minute=shuffled["minute"].array).duplicated(["described", "minute"])
+    are_many = timed["whole"].duplicated().sum() >= max(fewest, _TIMES_CHANCE * by_chance.sum())
+    return np.sort(timed.index.to_numpy()) if are_many else np.array([], int)
+
+
+def _with_times(file: DescribedFile, rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of `rows` that have a time of day, with it as `minute`."""
+    minutes = np.full(len(rows), np.nan)
+    # A fault in a time that no predictor uses is no reason to stop.
+    with contextlib.suppress(SeverityError):
+        minutes = read_minutes(file.part(rows.index.to_numpy()), local_only=False)
+    return rows.assign(minute=minutes).dropna(subset="minute")
 
 
 def _doubled_error(export: Export, original: int, copy: int, n_repeats: int) -> SeverityError:

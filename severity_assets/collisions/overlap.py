@@ -20,6 +20,7 @@ from severity_assets.sources.text import fold_text
 _FEWEST_MATCHES = 3
 _LEAST_SHARE = 0.1
 _STANDARD_DEVIATIONS = 5
+_CHANCE_OF_ALL = 1e-6
 _LEAST_DATED_SHARE = 0.02
 _TIMES_A_WEEK_APART = 5
 _WEEK = pd.Timedelta(days=7)
@@ -39,7 +40,7 @@ def find_copies(exports: Sequence[Export]) -> set[int]:
     ends = [export.rows["date"].max() for export in exports]
 
     def check(one: int, rows: np.ndarray, other: int, other_rows: np.ndarray) -> None:
-        if rows.any() and other_rows.any():
+        if min(rows.sum(), other_rows.sum()) >= _FEWEST_MATCHES:
             _check_apart(exports[one], traits(one)[rows], exports[other], traits(other)[other_rows])
 
     for one, other in combinations(range(len(exports)), 2):
@@ -120,22 +121,24 @@ def _evident_matches(fewer: pd.DataFrame, more: pd.DataFrame) -> int:
     """How many rows have a twin in the other file, or 0 if chance could explain them."""
     if fewer.empty:
         return 0
-    known = _signatures(more)
-    n_rows, n_matches = len(fewer), int(_signatures(fewer).isin(known).sum())
-    # Good-Turing: a new collision is as likely to have a twin in a file as the file's own are.
-    chance = float(known.duplicated(keep=False).mean())
-    noise = _STANDARD_DEVIATIONS * math.sqrt(n_rows * chance * (1 - chance))
-    if n_matches - n_rows * chance >= max(_FEWEST_MATCHES, _LEAST_SHARE * n_rows, noise):
-        return n_matches
-    if n_matches == n_rows >= _FEWEST_MATCHES and chance**n_rows < 1e-6:
-        return n_matches
-    # Dates show a smaller overlap too: twins a week apart are chance alone.
+    known, new = _signatures(more), _signatures(fewer)
+    n_rows, n_matches = len(fewer), int(new.isin(known).sum())
+    # Twins a week apart are chance alone.
     spans_weeks = "date" in more and more["date"].max() - more["date"].min() >= 4 * _WEEK
-    if spans_weeks and n_matches >= _LEAST_DATED_SHARE * n_rows:
+    n_by_chance = 0
+    if spans_weeks:
         n_by_chance = _signatures(fewer.assign(date=fewer["date"] + _WEEK)).isin(known).sum()
-        if n_matches >= _TIMES_A_WEEK_APART * (n_by_chance + _FEWEST_MATCHES):
-            return n_matches
-    return 0
+    # Good-Turing: a new collision is as likely to have a twin in a file as the file's own are.
+    # The smaller part may be of a plainer kind, such as records without details, so both count.
+    own_shares = [each.duplicated(keep=False).mean() for each in (known, new)]
+    chance = float(max(*own_shares, n_by_chance / n_rows))
+    noise = _STANDARD_DEVIATIONS * math.sqrt(n_rows * chance * (1 - chance))
+    are_many = n_matches - n_rows * chance >= max(_FEWEST_MATCHES, _LEAST_SHARE * n_rows, noise)
+    are_all = n_matches == n_rows >= _FEWEST_MATCHES and chance**n_rows < _CHANCE_OF_ALL
+    fewest_dated = max(
+        _LEAST_DATED_SHARE * n_rows, _TIMES_A_WEEK_APART * (n_by_chance + _FEWEST_MATCHES)
+    )
+    return n_matches if are_many or are_all or (spans_weeks and n_matches >= fewest_dated) else 0
 
 
 def _overlap_error(first: Export, second: Export, n_matches: int, *, dated: bool) -> SeverityError:

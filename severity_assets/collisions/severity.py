@@ -6,7 +6,8 @@ import numpy as np
 
 from severity_assets.collisions.codings import UNREAD, check_coding
 from severity_assets.collisions.columns import Column, DescribedFile
-from severity_assets.datasets.description import UNKNOWN_CLASS, Description, Spellings
+from severity_assets.datasets.description import UNKNOWN_CLASS, Description
+from severity_assets.datasets.sections import Spellings
 from severity_assets.sources import limits
 from severity_assets.sources.text import fold_text, index_spellings
 
@@ -19,6 +20,7 @@ def class_names(description: Description) -> tuple[str, ...]:
 def read_severity(file: DescribedFile) -> np.ndarray:
     """Each row's position in `class_names`."""
     severity = file.description.severity
+    assert severity.column
     if file.n_rows and not (file.has(severity.column) or file.has(severity.text_column)):
         raise file.lacks(severity.column, "the severity")
     codings = _codings(file.description)

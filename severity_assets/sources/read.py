@@ -62,7 +62,13 @@ def _read_file(file: SourceFile, description: Description | None) -> list[RawFil
     tables = []
     for name, data in unpack(file.name, read_bytes(file)):
         sha256 = file.sha256 if name == file.name else _sha256(data)
-        tables += _read_content(name, sha256, data, description)
+        try:
+            tables += _read_content(name, sha256, data, description)
+        except SeverityError:
+            # Cleaning leaves out, with a note, a code list or the like beside linked tables.
+            if not (description and description.main_table and not description.table_of(name)):
+                raise
+            tables.append(RawFile(name, sha256, pd.DataFrame()))
     return tables
 
 
@@ -98,7 +104,7 @@ def _read_sheets(
     notes = tuple(
         f"Sheet {sheet!r} of {name} was left out: its headers differ." for sheet in others
     )
-    if len(tables) == 1:
+    if len(tables) == 1 and not (description and description.table_of(*tables)):
         return [RawFile(name, sha256, table, notes) for table in tables.values()]
     return [
         RawFile(f"{name}/{sheet}", _sha256(f"{sha256}/{sheet}".encode()), table, notes)

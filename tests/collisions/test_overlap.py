@@ -191,3 +191,11 @@ def test_a_stack_of_exports_with_many_amendments_is_no_placeholder():
         f"{key},{key},2020-01-01,{week if key == 1 else 1}" for week in range(9) for key in (1, 2)
     ]
     assert join(KEYED + "\n".join(rows)).predictors["VEHCOUNT"].tolist() == [8, 1]
+
+
+@pytest.mark.parametrize("columns", [[], ["INCDATE"]])
+def test_records_without_details_are_alike_whether_or_not_they_have_a_key(year, columns):
+    plain = year[::3].assign(SEVERITYCODE=0, WEATHER=None, VEHCOUNT=0, PERSONCOUNT=1)
+    table = pd.concat([year.assign(PERSONCOUNT=year.index + 2), plain], ignore_index=True)
+    keys = pd.Series(table.index).mask((table.index >= len(year)) & (table.index % 9 == 0))
+    assert len(join(table.drop(columns=columns).assign(INCKEY=keys)).outcomes) == len(year)

@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import lzma
-import zipfile
 
 import openpyxl
 import pandas as pd
@@ -18,6 +17,7 @@ from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
 from severity_assets.sources.formats.delimited import read_delimited
 from tests.collisions.exports import EXPORT, as_list, assert_same_tables, clean, read, town, write
+from tests.sources.writers import delimited, workbook, zipped
 
 ROWS = list(csv.reader(io.StringIO(EXPORT)))
 TYPED_ROWS = [[int(cell) if cell.isdigit() else cell or None for cell in row] for row in ROWS]
@@ -25,41 +25,17 @@ RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in TYPED_ROWS[1:]]
 HEADER, BODY = EXPORT.split("\n", 1)
 
 
-def delimited(rows=ROWS, **dialect):
-    text = io.StringIO()
-    csv.writer(text, **dialect).writerows(rows)
-    return text.getvalue()
-
-
-def zipped(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return data.getvalue()
-
-
-def workbook(**sheets):
-    book, data = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(data)
-    return data.getvalue()
-
-
 SAVED_FORMS = {
-    "tabs.tsv": delimited(delimiter="\t"),
-    "semicolons.csv": delimited(delimiter=";"),
-    "all-quoted.csv": delimited(quoting=csv.QUOTE_ALL),
+    "tabs.tsv": delimited(ROWS, delimiter="\t"),
+    "semicolons.csv": delimited(ROWS, delimiter=";"),
+    "all-quoted.csv": delimited(ROWS, quoting=csv.QUOTE_ALL),
     "old-mac.csv": EXPORT.replace("\n", "\r"),
     "no-last-line-end.csv": EXPORT.rstrip(),
     "bom.csv": EXPORT.encode("utf-8-sig"),
-    "utf-16.txt": delimited(delimiter="\t").encode("utf-16"),
+    "utf-16.txt": delimited(ROWS, delimiter="\t").encode("utf-16"),
     "windows.csv": EXPORT.encode("cp1252"),
     "title.csv": 'Collisions, all years\n"Exported by: A, B"\n\n' + EXPORT,
-    "separator-hint.csv": "sep=;\n" + delimited(delimiter=";"),
+    "separator-hint.csv": "sep=;\n" + delimited(ROWS, delimiter=";"),
     "blank-rows.csv": EXPORT.replace("13,0", "\n   \n,,,,,\n13,0") + ",,,,,\n\n",
     "repeated-header.csv": EXPORT.replace("13,0", f"{HEADER}\n13,0"),
     "header-case.csv": HEADER.lower().replace(",", " ,") + "\n" + BODY,
@@ -182,9 +158,10 @@ def test_a_foreign_format_is_named_in_a_folder_or_zip_that_holds_nothing_else(tm
 
 def test_stray_quotes_within_a_line_and_very_long_cells_are_read():
     limit = csv.field_size_limit()
-    text = f'sev,x\nlow,"Big" Street\nlow,5" nail\nlow,"two\nlines"\nlow,{"x" * 200_000}\n'
+    text = 'sev,x\nlow,"Big" Street\nlow,5" nail\nlow,"two\nlines"\n'
+    text += "low,a\n" * 25 + f"low,{'x' * 200_000}\n"
     cells = read_delimited("town.csv", text.encode(), town())["x"].tolist()
-    assert cells == ["Big Street", '5" nail', "two\nlines", "x" * 200_000]
+    assert cells == ["Big Street", '5" nail', "two\nlines", *"a" * 25, "x" * 200_000]
     assert csv.field_size_limit() == limit
 
 

@@ -9,7 +9,8 @@ from severity_assets.errors import SeverityError
 from severity_assets.sources.find import fingerprint
 from severity_assets.sources.raw import GEOMETRY_X, GEOMETRY_Y
 from severity_assets.sources.read import read_files
-from tests.collisions.exports import as_list, town, write
+from tests.collisions.exports import as_list, clean, town, write
+from tests.sources.writers import delimited, workbook
 
 
 def table_of(path, **options):
@@ -74,3 +75,25 @@ def test_points_in_a_stated_system_become_degrees(tmp_path, system):
 def test_an_unknown_system_is_quoted(tmp_path):
     with pytest.raises(SeverityError, match="'EPSG:1', which is not a known one"):
         features(tmp_path, [{"x": 1, "y": 1}], spatialReference={"wkid": 1})
+
+
+LINKED = town(
+    tables={"crashes": {"files": "crash*"}, "people": {"files": "pe*", "link": "id", "many": True}},
+    predictors={"oldest": {"table": "people", "summary": "greatest", "column": "age"}},
+)
+CRASHES = [["id", "sev"], [1, "low"], [2, "high"]]
+PEOPLE = [["People", "in", "2024"], ["id", "age", "seat"], [1, 30, 1], [1, 41, 2], [2, 7, 1]]
+
+
+def test_linked_tables_may_have_titles_and_stand_beside_an_unreadable_code_list(tmp_path):
+    write(tmp_path, delimited(CRASHES), "crashes.csv")
+    write(tmp_path, delimited(PEOPLE), "people.csv")
+    write(tmp_path, "code,word\n1,front\n2,back,left\n3,roof\n4,boot\n5\n", "codes.csv")
+    cleaned = clean(tmp_path, LINKED)
+    assert cleaned.predictors["oldest"].tolist() == [41, 7]
+    assert any("codes.csv was left out" in note for note in cleaned.account.notes)
+
+
+def test_linked_tables_may_be_the_sheets_of_one_workbook(tmp_path):
+    path = write(tmp_path, workbook(Crashes=CRASHES, People=PEOPLE, About=[["Ours"]]), "2024.xlsx")
+    assert clean(path, LINKED).predictors["oldest"].tolist() == [41, 7]

@@ -23,7 +23,9 @@ def read_json(name: str, text: bytes) -> tuple[pd.DataFrame, tuple[str, ...]]:
     for record in records:
         headers.update(record)
     limits.check_shape(name, len(records), len(headers))
-    cells = {header: [record.get(header) for record in records] for header in headers}
+    cells: dict[str, list[Any]] = {
+        header: [record.get(header) for record in records] for header in headers
+    }
     cells |= read_points(name, features, document if isinstance(document, dict) else {})
     columns = [_as_text(values) for values in cells.values()]
     table = pa.table(columns, names=name_columns(list(cells))).to_pandas()

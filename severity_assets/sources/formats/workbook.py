@@ -24,7 +24,10 @@ _ROW_NUMBER = re.compile(rb'row r="(\d+)"[^>/]*>')
 def read_workbook(
     name: str, data: bytes, description: Description | None
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    """The main sheet and those with like headers, by name, and the names of the other sheets."""
+    """The sheets that hold data, by name, and the names of the others.
+
+    They are the main sheet, those with like headers, and those named for a described table.
+    """
     try:
         if data.startswith(ZIP):
             _check_extent(name, data)
@@ -45,10 +48,13 @@ def read_workbook(
     headers = {sheet: set(map(fold_header, table.columns)) for sheet, table in tables.items()}
     main = headers[max(tables, key=lambda sheet: (len(headers[sheet] & known), tables[sheet].size))]
     wanted = main & known or main
-    alike = {
-        sheet: tables[sheet] for sheet in tables if 2 * len(headers[sheet] & wanted) > len(wanted)
+    kept = {
+        sheet: table
+        for sheet, table in tables.items()
+        if 2 * len(headers[sheet] & wanted) > len(wanted)
+        or (description and description.table_of(sheet))
     }
-    return alike, [sheet for sheet in tables if sheet not in alike]
+    return kept, [sheet for sheet in tables if sheet not in kept]
 
 
 def _check_extent(name: str, data: bytes) -> None:
