@@ -1,9 +1,8 @@
 """`severity list`, `severity use` and `severity compare`."""
 
 import argparse
-from collections.abc import Sequence
 
-from severity_assets.cli.shared import AddCommand, tell
+from severity_assets.cli.shared import AddCommand, print_table, tell
 
 EVALUATION_HELP = "a trial's name, a folder's name under reports/, or a path"
 
@@ -20,31 +19,6 @@ def register(add_command: AddCommand) -> None:
     compare.add_argument("first", metavar="A", help=EVALUATION_HELP)
     compare.add_argument("second", metavar="B", help="the evaluation to measure against A")
     compare.set_defaults(command=_compare)
-
-
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """The first row is the header. Cells are never read as markup, nor cut short."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    header, *body = ([Text(_printable(cell)) for cell in row] for row in rows)
-    columns = (Column(title, overflow="fold") for title in header)
-    table = Table(
-        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-    )
-    for row in body:
-        table.add_row(*row)
-    console = Console()
-    if not console.is_terminal:
-        # A program that reads the output finds each row on one line.
-        console.width = 1000
-    console.print(table)
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _list(options: argparse.Namespace) -> None:

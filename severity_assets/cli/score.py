@@ -3,8 +3,13 @@
 import argparse
 from pathlib import Path
 
-from severity_assets.cli.history import print_table
-from severity_assets.cli.shared import SOURCE_HELP, AddCommand, add_settings_options, tell
+from severity_assets.cli.shared import (
+    SOURCE_HELP,
+    AddCommand,
+    add_settings_options,
+    print_table,
+    tell,
+)
 
 
 def register(add_command: AddCommand) -> None:
@@ -30,6 +35,7 @@ def register(add_command: AddCommand) -> None:
 
 def _score(options: argparse.Namespace) -> None:
     from severity_assets.report.spreadsheets import check_workbook_size
+    from severity_assets.report.wording import counted
     from severity_assets.scoring.output import check_output, write_scored
     from severity_assets.scoring.score import (
         choose_model,
@@ -38,7 +44,7 @@ def _score(options: argparse.Namespace) -> None:
         read_inputs,
         score_inputs,
     )
-    from severity_assets.settings import find_home, load_settings
+    from severity_assets.settings import find_home, load_settings, own_folders
     from severity_assets.sources.find import find_files, fingerprint
     from severity_assets.sources.read import read_files
 
@@ -46,7 +52,7 @@ def _score(options: argparse.Namespace) -> None:
         load_settings(options.config, dataset=options.dataset),
         options.output.expanduser(),
     )
-    paths = find_files(options.source, skip=[find_home() / "reports", find_home() / "store"])
+    paths = find_files(options.source, skip=own_folders(find_home()))
     paths = check_output(output, paths, overwrite=options.overwrite)
     model = choose_model(
         options.model, settings, print, tell, options.allow_synthetic, "--allow-synthetic"
@@ -58,7 +64,7 @@ def _score(options: argparse.Namespace) -> None:
         check_workbook_size(str(output), n_rows, max(each.file.table.shape[1] for each in inputs))
     added = score_inputs(inputs, model, tell)
     write_scored(inputs, added, output)
-    print(f"Scored {n_rows:,} {'row' if n_rows == 1 else 'rows'} into {output}")
+    print(f"Scored {counted(n_rows, 'rows')} into {output}")
     print(explain_decision(model.card))
     if counts := count_expected(inputs, added, model.card):
         n_known = sum(each.observed for each in counts)

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from severity_assets.history.record import DamagedError, read_metrics
 from severity_assets.performance.paired import Paired, compare_predictions
+from severity_assets.report.folder import COLLISIONS, PREDICTIONS
 from severity_assets.results.metrics import Metrics
-
-PREDICTIONS = "predictions.parquet"
-COLLISIONS = "collisions.parquet"
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from pathlib import Path
 from severity_assets.errors import SeverityError, Tell, stay_quiet
 from severity_assets.history.origin import Origin
 from severity_assets.history.record import (
-    METRICS,
     RECORD,
     DamagedError,
     StoredEvaluation,
     now,
     read_evaluation,
 )
+from severity_assets.report.folder import METRICS
 from severity_assets.results.lineage import Lineage
 from severity_assets.storage.files import replacing
 

@@ -7,8 +7,9 @@ from severity_assets.history.evaluations import list_evaluations, point_latest, 
 from severity_assets.history.gate import GateResult, apply_gate, list_limits
 from severity_assets.history.in_use import describe_fall_in_rows, find_rival, say_what_stays
 from severity_assets.history.origin import Origin
-from severity_assets.history.record import PAGE, Record, StoredEvaluation, now, read_evaluation
+from severity_assets.history.record import Record, StoredEvaluation, now, read_evaluation
 from severity_assets.history.standing import show_standing
+from severity_assets.report.folder import PAGE
 from severity_assets.report.wording import listed
 from severity_assets.settings import Settings
 from severity_assets.storage.files import locked

@@ -11,15 +11,14 @@ from severity_assets.history.evaluations import (
 )
 from severity_assets.history.origin import Origin
 from severity_assets.history.record import (
-    PAGE,
     RECORD,
-    SUMMARY,
     Record,
     StoredEvaluation,
     checksum_page,
     now,
     write_record,
 )
+from severity_assets.report.folder import PAGE
 from severity_assets.results.lineage import Lineage
 from severity_assets.results.metrics import Earlier, Metrics
 from severity_assets.storage.files import locked, scratch_folder
@@ -52,7 +51,6 @@ def publish(
         draft.mkdir()
         metrics = write(draft, name, earlier)
         checksums = checksum_files(draft) | {PAGE: checksum_page(draft)}
-        checksums.pop(SUMMARY, None)
         record = Record(
             key=key,
             trial=trial,

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from severity_assets.errors import SeverityError
 from severity_assets.history.migrations import upgrade_record
 from severity_assets.history.origin import Origin
+from severity_assets.report.folder import METRICS, PAGE
 from severity_assets.report.standing import with_standing
 from severity_assets.results.lineage import Headline, Lineage
 from severity_assets.results.metrics import FORMAT_VERSION, Metrics
@@ -19,9 +20,6 @@ from severity_assets.storage.files import write_text
 from severity_assets.storage.sealed import Checksums, files_match
 
 RECORD = "record.json"
-METRICS = "metrics.json"
-PAGE = "report.html"
-SUMMARY = "summary.md"
 MODEL_PREFIX = "model-"
 
 

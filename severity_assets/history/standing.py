@@ -1,6 +1,7 @@
 """Shows the gate's outcome, and what became of the model, in summary.md and on the page."""
 
-from severity_assets.history.record import PAGE, SUMMARY, StoredEvaluation
+from severity_assets.history.record import StoredEvaluation
+from severity_assets.report.folder import PAGE, SUMMARY
 from severity_assets.report.markdown import write_summary
 from severity_assets.report.standing import with_standing
 from severity_assets.results.metrics import FORMAT_VERSION

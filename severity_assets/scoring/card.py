@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
-from severity_assets.features.encode import map_classes
 from severity_assets.features.impute import fill_gaps
 from severity_assets.models.catalog import Family, ModelSpec
 from severity_assets.performance.costs import cost_matrix, select_costs
@@ -50,17 +49,6 @@ class Card(BaseModel, frozen=True):
     @property
     def spec(self) -> ModelSpec:
         return ModelSpec(self.name, self.name, "", self.family, self.options)
-
-    @property
-    def ksi_classes(self) -> list[str]:
-        """Its classes that make up killed or seriously injured. Empty where no set of them does."""
-        described, least = self.description.classes, self.description.ksi_from
-        if least is None:
-            return []
-        target_of, cut = map_classes(self.description, self.target), described.index(least)
-        grave = {target_of[name] for name in described[cut:]}
-        mild = {target_of[name] for name in described[:cut]}
-        return [] if grave & mild else [name for name in self.classes if name in grave]
 
 
 def write_card(

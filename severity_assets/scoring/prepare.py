@@ -12,7 +12,7 @@ from severity_assets.features.impute import MISSING_NUMBER, fill_gaps, is_numeri
 from severity_assets.features.training import COORDINATES, PLACE, Training
 from severity_assets.features.vocabulary import Feature
 from severity_assets.performance.profile import profile_predictors, shifted_levels
-from severity_assets.report.wording import percent
+from severity_assets.report.wording import agree, counted, shifted
 from severity_assets.scoring.model import Model
 from severity_assets.sources.text import fold_text
 
@@ -42,8 +42,8 @@ def prepare_predictors(
     absent = [name for name in known if not known[name].any()]
     for name in known.columns.drop(absent):
         if n_blank := np.count_nonzero(~known[name]):
-            rows = "1 row, which is" if n_blank == 1 else f"{n_blank:,} rows, which are"
-            note(f"{name} is blank or unknown in {rows} scored without it.")
+            rows, verb = counted(n_blank, "rows"), agree(n_blank, "is", "are")
+            note(f"{name} is blank or unknown in {rows}, which {verb} scored without it.")
     for feature in model.fitted.vocabulary:
         if feature.name not in absent and not is_numeric(feature.kind):
             filled[feature.name] = _respell(filled[feature.name], feature, note)
@@ -86,7 +86,7 @@ def _is_hardly_filled(column: pd.Series, trained_share: float) -> bool:
 def _respell(column: pd.Series, feature: Feature, note: Tell) -> pd.Series:
     spelling = {fold_text(level): level for level in feature.levels + feature.pooled}
     unseen = [
-        f"{level!r} ({n:,} {'row' if n == 1 else 'rows'})"
+        f"{level!r} ({counted(n, 'rows')})"
         for level, n in column.value_counts().items()
         if n and fold_text(level) not in spelling
     ]
@@ -109,7 +109,4 @@ def _note_drift(predictors: pd.DataFrame, model: Model, note: Tell) -> None:
         shifts = [each for each in shifted_levels(name, used, now.counts) if each.level in moved]
         if shifts:
             shift = max(shifts, key=lambda shift: abs(shift.after - shift.before))
-            note(
-                f"drift since training: {name} “{shift.level}” went from "
-                f"{percent(shift.before)} to {percent(shift.after)}."
-            )
+            note(f"drift since training: {shifted(shift)}.")

@@ -11,6 +11,7 @@ import pandas as pd
 from severity_assets.collisions.scoring_input import ScoringInput, read_for_scoring
 from severity_assets.errors import SeverityError, Tell
 from severity_assets.features.encode import map_classes
+from severity_assets.findings.review_list import ksi_probability
 from severity_assets.performance.costs import decide
 from severity_assets.scoring.card import Card
 from severity_assets.scoring.load import find_model, load_model
@@ -131,8 +132,7 @@ def _tabulate(
     added = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in card.classes])
     worst = added.iloc[:, -1]
     added[DECISION] = np.array(card.classes)[decide(probabilities, np.array(card.costs))]
-    if card.ksi_classes and P_KSI not in added:
-        added[P_KSI] = added[[f"p_{name}" for name in card.ksi_classes]].sum(axis=1).clip(upper=1)
+    added[P_KSI] = ksi_probability(probabilities, card.classes, card.description, card.target)
     added[RANK] = worst.rank(ascending=False, method="first").astype("int64")
     added[REASONS] = pd.array(np.concatenate([each.reasons for each in ratings]), dtype="str")
     clashes = {name: f"{name}{CLASH_SUFFIX}" for name in added if name in taken}

@@ -50,7 +50,9 @@ def _a_home_of_its_own(tmp_path, monkeypatch, _without_the_callers_settings):
 def test_a_model_gives_the_probabilities_that_it_gave(stored, name):
     told = []
     model = load_model(stored / "reports" / ACCEPTED / f"model-{name}", Settings(), told.append)
-    assert [each.endswith("It gives the probabilities that it gave then.") for each in told] == [True]
+    assert [each.endswith("It gives the probabilities that it gave then.") for each in told] == [
+        True
+    ]
     rows, then = pd.read_csv(stored / "new.csv"), pd.read_csv(stored / "scored.csv")
     for without, expected in then[then["model"] == name].groupby("without"):
         scored = score_collisions(rows.drop(columns=without, errors="ignore"), model)
