@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from severity_assets.collisions.tables import Kind
-from severity_assets.features.encode import Encoded, collapse
+from severity_assets.datasets.description import PLACE
+from severity_assets.features.encode import Collapsed, collapse
 from severity_assets.features.split import Folds
-from severity_assets.features.training import PLACE, Counts, Training
+from severity_assets.features.training import Counts, Training
 
 Rows = NDArray[np.bool_] | slice
 
@@ -57,13 +58,10 @@ class Bundles:
 
     def count_classes(self, rows: Rows = slice(None)) -> Counts:
         """Collisions by pattern and class."""
-        shape = (len(self.patterns), len(self.classes))
-        cell = self.pattern[rows] * shape[1] + self.severity[rows]
-        counts = np.bincount(cell, self.n_rows[rows], shape[0] * shape[1])
-        return counts.astype(np.int64).reshape(shape)
+        return self.training(rows).count_classes()
 
 
-def gather_bundles(encoded: Encoded, folds: Folds) -> tuple[Bundles, NDArray[np.int64]]:
+def gather_bundles(encoded: Collapsed, folds: Folds) -> tuple[Bundles, NDArray[np.int64]]:
     """The bundles, and each row's position among them."""
     outcomes = encoded.outcomes
     keys = {"pattern": outcomes["pattern"], "severity": outcomes["severity"].cat.codes}

@@ -1,6 +1,6 @@
 """The table as numbers: one-hot columns, the target's classes, and equal rows collapsed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -24,36 +24,43 @@ MAX_CELLS = 1_000_000_000
 
 
 @dataclass(frozen=True)
-class Encoded:
-    one_hot: pd.DataFrame
-    vocabulary: Vocabulary
-    """Of the whole table. Each fold's model learns its own, from its training rows."""
+class Collapsed:
+    """All that the models take. Each fold learns its own encoding, from its training rows."""
+
     patterns: pd.DataFrame
     """The distinct rows of predictors."""
+    kinds: dict[str, Kind]
     outcomes: pd.DataFrame
     """Per collision: `severity` in the target's classes, `date`, `group` and `pattern`."""
-    points: pd.DataFrame = field(default_factory=pd.DataFrame)
+    points: pd.DataFrame
     """Row for row with `outcomes`, where place is a predictor."""
-
-    @property
-    def kinds(self) -> dict[str, Kind]:
-        return {feature.name: feature.kind for feature in self.vocabulary}
 
     @property
     def classes(self) -> list[str]:
         return list(self.outcomes["severity"].cat.categories)
 
 
+@dataclass(frozen=True)
+class Encoded(Collapsed):
+    """Adds the whole table's one-hot columns, which are for people and never reach a model."""
+
+    one_hot: pd.DataFrame
+    vocabulary: Vocabulary
+
+
 def encode_collisions(imputed: Imputed, target_classes: dict[str, str]) -> Encoded:
+    if not imputed.kinds:
+        raise SeverityError("Place cannot be the only predictor. Add another to `predictors`.")
     patterns, pattern = collapse(imputed.predictors)
     vocabulary = learn_vocabulary(patterns, imputed.kinds, np.bincount(pattern))
     severity = _regroup(imputed.outcomes["severity"], target_classes)
     return Encoded(
-        _one_hot_table(imputed.predictors, vocabulary),
-        vocabulary,
         patterns,
+        imputed.kinds,
         imputed.outcomes.assign(severity=severity, pattern=pattern),
         imputed.points,
+        _one_hot_table(imputed.predictors, vocabulary),
+        vocabulary,
     )
 
 

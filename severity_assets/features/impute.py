@@ -27,8 +27,7 @@ def is_numeric(kind: Kind) -> bool:
 
 def impute_collisions(cleaned: Cleaned) -> Imputed:
     predictors = fill_gaps(cleaned.predictors, cleaned.kinds)
-    points = getattr(cleaned, "points", pd.DataFrame())
-    return Imputed(predictors, cleaned.kinds, cleaned.outcomes, points)
+    return Imputed(predictors, cleaned.kinds, cleaned.outcomes, cleaned.points)
 
 
 def fill_gaps(predictors: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:

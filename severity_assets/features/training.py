@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from severity_assets.collisions.tables import Kind
+from severity_assets.datasets.description import PLACE as PLACE
 from severity_assets.features.encode import collapse
 
-PLACE = "place"
 COORDINATES = ["longitude", "latitude"]
 
 Counts = NDArray[np.int64]
@@ -51,7 +51,22 @@ class Training:
         """The predictors, with PLACE last if it is one."""
         return [*self.kinds, PLACE] if self.has_place else list(self.kinds)
 
-    def count_classes(self, n_rows: NDArray[np.generic] | None = None) -> Counts:
+    @property
+    def collision(self) -> NDArray[np.int64]:
+        """Each bundle's collision, from 0. Without groups, each bundle has a number of its own."""
+        if "group" in self.bundles:
+            return np.asarray(pd.factorize(self.bundles["group"], sort=True)[0])
+        return np.arange(len(self.bundles))
+
+    def sample(self, share: float, rng: np.random.Generator) -> Counts:
+        """How many of each bundle's rows are in a random share of the collisions."""
+        n_rows = self.bundles["n_rows"].to_numpy()
+        if "group" not in self.bundles:
+            return np.asarray(rng.binomial(n_rows.astype(np.int64), share))
+        collision = self.collision
+        return np.where(rng.random(collision.max() + 1)[collision] < share, n_rows, 0)
+
+    def count_classes(self, n_rows: Counts | None = None) -> Counts:
         """`n_rows` stands in for the bundles' own, to count a part of them."""
         n_rows = self.bundles["n_rows"].to_numpy() if n_rows is None else n_rows
         shape = (len(self.patterns), len(self.classes))

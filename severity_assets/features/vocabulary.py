@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from severity_assets.collisions.tables import Kind
 from severity_assets.features.impute import MISSING_NUMBER, is_numeric
@@ -54,13 +54,20 @@ def _learn(name: str, kind: Kind, column: pd.Series, n_rows: NDArray[np.int64]) 
         known = values != MISSING_NUMBER
         if not known.any():
             return Feature(name, kind, has_missing=True)
-        median = np.quantile(values[known], 0.5, weights=n_rows[known], method="inverted_cdf")
+        median = weighted_quantiles(values[known], n_rows[known], 0.5)
         return Feature(name, kind, typical=float(median), has_missing=not known.all())
     levels = column.cat.categories
     counts = np.bincount(column.cat.codes, n_rows, len(levels))
     ranked = levels[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]]
     own, pooled = ranked[:MAX_OWN_LEVELS], ranked[MAX_OWN_LEVELS:]
     return Feature(name, kind, levels=tuple(sorted(own)), pooled=tuple(sorted(pooled)))
+
+
+def weighted_quantiles(values: NDArray[Any], n_rows: NDArray[np.int64], shares: ArrayLike) -> Any:
+    """Equal values are added up first, which spares a column of counts its sort."""
+    position, distinct = pd.factorize(values)
+    weights = np.bincount(position, n_rows)
+    return np.quantile(distinct, np.asarray(shares), weights=weights, method="inverted_cdf")
 
 
 def to_codes(predictors: pd.DataFrame, vocabulary: Vocabulary) -> Matrix:
@@ -80,7 +87,7 @@ def to_codes(predictors: pd.DataFrame, vocabulary: Vocabulary) -> Matrix:
         else:
             known = {level: position for position, level in enumerate(feature.levels)}
             positions = [known.get(level, len(known)) for level in column.cat.categories]
-            codes[:, index] = np.array(positions)[column.array.codes]
+            codes[:, index] = np.array(positions, dtype=np.float32)[column.array.codes]
     return codes
 
 
@@ -96,5 +103,9 @@ def one_hot_columns(codes: Matrix, vocabulary: Vocabulary) -> Iterator[NDArray[A
             yield from ((values == code).view(np.uint8) for code in range(len(feature.columns)))
 
 
-def to_one_hot(codes: Matrix, vocabulary: Vocabulary) -> Matrix:
-    return np.array(list(one_hot_columns(codes, vocabulary))).T.astype(np.float32, order="C")
+def to_one_hot(codes: Matrix, vocabulary: Vocabulary, order: Literal["C", "F"] = "C") -> Matrix:
+    width = sum(len(feature.columns) for feature in vocabulary)
+    x = np.empty((len(codes), width), dtype=np.float32, order="F")
+    for index, column in enumerate(one_hot_columns(codes, vocabulary)):
+        x[:, index] = column
+    return np.asarray(x, order=order)

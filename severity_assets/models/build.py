@@ -3,10 +3,12 @@
 from importlib.util import find_spec
 
 from severity_assets.errors import SeverityError
+from severity_assets.models.baseline import MajorityBaseline
+from severity_assets.models.boosting import OrdinalBoosting
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.learner import Learner
-from severity_assets.models.ordinal import MajorityBaseline, OrdinalBoosting, OrdinalLogistic
+from severity_assets.models.logistic import OrdinalLogistic
 from severity_assets.models.outside import OutsideClassifier, build_classifier
 
 TREES_PER_PART = 25

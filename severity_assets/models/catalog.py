@@ -34,9 +34,13 @@ class ModelSpec:
 
 
 def list_models(settings: Settings) -> dict[str, ModelSpec]:
+    """A new built-in model is one entry in `_defaults` or `_extras`."""
     seed = {"seed": settings.validation.seed}
     forest = seed | {"n_trees": settings.forest.trees}
     defaults, extras = _defaults(seed, forest), _extras(seed, forest)
+    offered = [spec.name for spec in extras]
+    if unknown := [name for name in settings.models.extra if name not in offered]:
+        raise SeverityError(f"models.extra: {unknown[0]!r} is not in {offered}.")
     specs = defaults + [spec for spec in extras if spec.name in settings.models.extra]
     for name, custom in settings.models.custom.items():
         if name in {spec.name for spec in defaults + extras}:

@@ -15,9 +15,10 @@ from scipy.linalg import helmert
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
+from severity_assets.features.training import Counts
 from severity_assets.features.vocabulary import Matrix, Vocabulary, to_one_hot
 from severity_assets.models.bootstrap import Bootstrap
-from severity_assets.models.learner import Counts, Examples, Probabilities
+from severity_assets.models.learner import Examples, Learner, Probabilities
 
 ClassWeight = Literal["balanced", "balanced_subsample"] | list[float] | None
 
@@ -26,7 +27,7 @@ SHRINK = 2.0**-8
 
 
 @dataclass
-class CollapsedForest:
+class CollapsedForest(Learner):
     """Tree i depends on `seed` and i alone, so a forest can be grown in parts from `first_tree`."""
 
     n_trees: int
@@ -35,8 +36,12 @@ class CollapsedForest:
     first_tree: int = 0
 
     def fit(self, examples: Examples) -> Self:
-        codes, counts, vocabulary = examples.codes, examples.counts, examples.vocabulary
-        x, bootstrap = to_one_hot(codes, vocabulary), Bootstrap(counts, self._draw_weights(counts))
+        return self.grow(examples.codes, examples.counts, examples.vocabulary)
+
+    def grow(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
+        # A tree is grown a column at a time, so each column is kept together in memory.
+        x = to_one_hot(codes, vocabulary, order="F")
+        bootstrap = Bootstrap(counts, self._draw_weights(counts))
         self.axes_ = helmert(counts.shape[1]).T
         self.trees_ = []
         for index in range(self.first_tree, self.first_tree + self.n_trees):

@@ -4,50 +4,75 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import auc, roc_curve
 
-from severity_assets.features.bundles import Bundles
-from severity_assets.features.vocabulary import Matrix, to_codes
+from severity_assets.features.training import Counts
+from severity_assets.features.vocabulary import Matrix
 from severity_assets.models.learner import Fitted, Probabilities, expand
-from severity_assets.models.predictions import PROBABILITY_FLOOR
+from severity_assets.models.predictions import log_losses
 
 ROWS_PER_CLASS = 1_000
+MAX_CELLS_PER_CLASS = 60_000
+"""A wide table gets fewer rows."""
 MAX_SHUFFLES = 5
-CELLS_PER_BATCH = 4_000_000
+PREDICTORS_PER_BATCH = 16
 
 
 def measure_importance(
-    fitted: Fitted, bundles: Bundles, test: NDArray[np.bool_], rng: np.random.Generator
+    fitted: Fitted, codes: Matrix, counts: Counts, rng: np.random.Generator
 ) -> NDArray[np.float64]:
     """By predictor: the rise in log loss and the fall in worst-class AUC.
 
     Common classes are sampled and weighted back up, and rare ones are shuffled several times, so
     that the cost does not grow with the table.
     """
-    pattern, severity = expand(bundles.count_classes(test))
-    totals = np.bincount(severity, minlength=len(bundles.classes))
-    sizes = np.minimum(ROWS_PER_CLASS, MAX_SHUFFLES * totals)
+    pattern, severity = expand(counts)
+    totals = counts.sum(axis=0)
+    most = min(ROWS_PER_CLASS, MAX_CELLS_PER_CLASS // len(fitted.columns))
+    sizes = np.minimum(most, MAX_SHUFFLES * totals)
     rows = np.concatenate(
         [np.resize(rng.permutation(pattern[severity == k]), n) for k, n in enumerate(sizes)]
     )
     y = np.repeat(np.arange(len(sizes)), sizes)
     weight, is_worst = totals[y] / sizes[y], y == len(sizes) - 1
-    codes = to_codes(bundles.patterns.iloc[rows], fitted.vocabulary)
-    donors = to_codes(bundles.patterns.iloc[rng.choice(pattern, len(rows))], fitted.vocabulary)
-    losses = []
-    for p in _predict_shuffled(fitted, codes, donors):
-        log_loss = -np.log(p[np.arange(len(y)), y].clip(min=PROBABILITY_FLOOR))
-        area = np.nan
-        if 0 < is_worst.sum() < len(y):
-            area = auc(*roc_curve(is_worst, p[:, -1], sample_weight=weight)[:2])
-        losses.append((np.average(log_loss, weights=weight), -area))
+    donors = codes[rng.choice(pattern, len(rows))]
+    losses = [
+        (np.average(log_losses(p, y), weights=weight), -_auc(is_worst, p[:, -1], weight))
+        for p in _predict_shuffled(fitted, codes[rows], donors)
+    ]
     return np.subtract(losses[1:], losses[0])
 
 
+def _auc(
+    is_worst: NDArray[np.bool_], risk: NDArray[np.float64], weight: NDArray[np.float64]
+) -> float:
+    """The worst class's rows all have one weight."""
+    worst, others = np.sort(risk[is_worst]), risk[~is_worst]
+    if not (len(worst) and len(others)):
+        return np.nan
+    n_below = (worst.searchsorted(others, "left") + worst.searchsorted(others, "right")) / 2
+    return float(1 - np.average(n_below, weights=weight[~is_worst]) / len(worst))
+
+
 def _predict_shuffled(fitted: Fitted, codes: Matrix, donors: Matrix) -> Iterator[Probabilities]:
-    """For the rows as they are, and then with each predictor in turn taken from the donors."""
-    replaced = np.eye(codes.shape[1] + 1, codes.shape[1], -1, dtype=bool)
-    n_cells = len(replaced) * len(codes) * sum(len(each.columns) for each in fitted.vocabulary)
-    for batch in np.array_split(replaced, min(len(replaced), n_cells // CELLS_PER_BATCH + 1)):
-        tables = np.concatenate(np.where(batch[:, None], donors, codes))
-        yield from np.split(fitted.learner.predict_proba(tables, fitted.vocabulary), len(batch))
+    """For the rows as they are, and then with each predictor in turn taken from the donors.
+
+    Most values of a rare flag or count stay the same, and those rows are not predicted again.
+    """
+    unshuffled = fitted.predict_codes(codes)
+    yield unshuffled
+    differs = (codes != donors) & ~(np.isnan(codes) & np.isnan(donors))
+    predictors = list(fitted.columns.values())
+    for first in range(0, len(predictors), PREDICTORS_PER_BATCH):
+        changed, tables = [], []
+        for columns in predictors[first : first + PREDICTORS_PER_BATCH]:
+            rows = np.flatnonzero(differs[:, columns].any(axis=1))
+            table = codes[rows]
+            table[:, columns] = donors[rows, columns]
+            changed.append(rows)
+            tables.append(table)
+        ends = np.cumsum([len(rows) for rows in changed])[:-1]
+        predicted = np.split(fitted.predict_codes(np.concatenate(tables)), ends)
+        for rows, probabilities in zip(changed, predicted, strict=True):
+            shuffled = unshuffled.copy()
+            shuffled[rows] = probabilities
+            yield shuffled

@@ -1,34 +1,45 @@
 """What every model implements, and a fitted model together with its encoding."""
 
+from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from severity_assets.datasets.description import PLACE
+from severity_assets.features.neighbours import Neighbourhood, learn_neighbourhood
 from severity_assets.features.training import Counts as Counts
 from severity_assets.features.training import Training
 from severity_assets.features.vocabulary import Matrix, Vocabulary, learn_vocabulary, to_codes
 
 Probabilities = NDArray[np.float64]
 
+HELD_OUT_SHARE = 0.12
+
 
 @dataclass(frozen=True)
 class Examples:
-    """Training rows as a learner takes them: one row of `codes` and of `counts` per pattern."""
+    """Training rows as a learner takes them. Each row of `codes` has a row of both counts."""
 
     codes: Matrix
-    counts: Counts
     vocabulary: Vocabulary
+    counts: Counts
+    held_out: Counts
+    """A random part of `counts`, in whole collisions, on which a learner may choose its size."""
 
 
-class Learner(Protocol):
+class Learner(ABC):
     """Fits on collapsed rows. A class without training rows keeps its column, at zero."""
 
+    uses_place: ClassVar[bool] = False
+
+    @abstractmethod
     def fit(self, examples: Examples) -> Self: ...
 
+    @abstractmethod
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities: ...
 
 
@@ -36,17 +47,28 @@ class Learner(Protocol):
 class Fitted:
     learner: Learner
     vocabulary: Vocabulary
+    """Of the predictors other than place."""
+    neighbourhood: Neighbourhood | None = None
+    """None where the model does not use place."""
 
     @property
     def columns(self) -> dict[str, slice]:
         """Where each predictor is among the columns that `encode` gives."""
-        return {each.name: slice(at, at + 1) for at, each in enumerate(self.vocabulary)}
+        columns = {each.name: slice(at, at + 1) for at, each in enumerate(self.vocabulary)}
+        if self.neighbourhood:
+            columns[PLACE] = slice(len(columns), len(columns) + len(self.neighbourhood.vocabulary))
+        return columns
 
     def encode(self, predictors: pd.DataFrame, points: pd.DataFrame | None = None) -> Matrix:
-        return to_codes(predictors, self.vocabulary)
+        """From imputed predictors and, row for row, their `longitude` and `latitude` if known."""
+        codes = to_codes(predictors, self.vocabulary)
+        if self.neighbourhood is None:
+            return codes
+        return np.hstack([codes, self.neighbourhood.encode(points, len(codes))])
 
     def predict_codes(self, codes: Matrix) -> Probabilities:
-        return self.learner.predict_proba(codes, self.vocabulary)
+        place = self.neighbourhood.vocabulary if self.neighbourhood else ()
+        return self.learner.predict_proba(codes, self.vocabulary + place)
 
     def predict(
         self, predictors: pd.DataFrame, points: pd.DataFrame | None = None
@@ -55,14 +77,38 @@ class Fitted:
 
 
 def fit_learner(learner: Learner, training: Training, *old) -> Fitted:
-    """Fits a copy. Patterns without a bundle, such as those of test rows alone, are never seen."""
+    """Fits a copy of the learner."""
     if old:
         training = Training.from_counts(training, old[0], [""] * old[1].shape[1], old[1])
+    fitted, examples = learn_encoding(learner, training)
+    fitted.learner.fit(examples)
+    return fitted
+
+
+def learn_encoding(learner: Learner, training: Training) -> tuple[Fitted, Examples]:
+    """The encoding around a copy of the learner, and the examples on which to fit that copy.
+
+    Patterns without a bundle, such as those of test rows alone, are never seen.
+    """
     training = training.without_unused_patterns()
     counts = training.count_classes()
+    n_held_out = training.sample(HELD_OUT_SHARE, np.random.default_rng(0))
     vocabulary = learn_vocabulary(training.patterns, training.kinds, counts.sum(axis=1))
-    examples = Examples(to_codes(training.patterns, vocabulary), counts, vocabulary)
-    return Fitted(copy(learner).fit(examples), vocabulary)
+    codes = to_codes(training.patterns, vocabulary)
+    if not (learner.uses_place and training.has_place):
+        examples = Examples(codes, vocabulary, counts, training.count_classes(n_held_out))
+        return Fitted(copy(learner), vocabulary), examples
+    # Place tells a pattern's bundles apart, so each bundle becomes a row of its own.
+    neighbourhood, place_codes = learn_neighbourhood(training)
+    bundles = training.bundles
+    in_class = np.eye(len(training.classes), dtype=np.int64)[bundles["severity"]]
+    examples = Examples(
+        np.hstack([codes[bundles["pattern"]], place_codes]),
+        vocabulary + neighbourhood.vocabulary,
+        in_class * bundles[["n_rows"]].to_numpy(),
+        in_class * n_held_out[:, None],
+    )
+    return Fitted(copy(learner), vocabulary, neighbourhood), examples
 
 
 def expand(counts: Counts) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

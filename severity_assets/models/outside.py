@@ -11,11 +11,11 @@ from sklearn.base import clone
 
 from severity_assets.errors import SeverityError
 from severity_assets.features.vocabulary import Matrix, Vocabulary, to_one_hot
-from severity_assets.models.learner import Examples, Probabilities, expand
+from severity_assets.models.learner import Examples, Learner, Probabilities, expand
 
 
 @dataclass
-class OutsideClassifier:
+class OutsideClassifier(Learner):
     classifier: Any
     class_weight: list[float] | None = None
 

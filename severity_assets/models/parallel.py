@@ -1,16 +1,15 @@
-"""Runs fits through joblib: on this machine's cores, or on a Dask cluster's workers."""
+"""Runs tasks, some of which wait for others: on this machine's cores, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Protocol
 
-from joblib import Parallel, delayed
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from severity_assets.models.cluster import cluster_parallel
-
-Result = TypeVar("Result")
+MAX_WAITING_TASKS = 256
 
 _controller = cache(ThreadpoolController)
 
@@ -20,26 +19,53 @@ def single_threaded() -> AbstractContextManager[Any]:
     return _controller().limit(limits=1)  # type: ignore[no-any-return]
 
 
-@contextmanager
-def run_tasks(
-    function: Callable[..., Result],
-    shared: object,
-    tasks: Sequence[tuple[Any, ...]],
-    dask_scheduler: str | None,
-) -> Iterator[Iterator[Result]]:
-    """Yields `function(shared, *task)` for each task, in order, as they finish."""
-    options = {"n_jobs": -1, "batch_size": 1, "return_as": "generator"}
-    workers: AbstractContextManager[tuple[Parallel, object]]
-    if dask_scheduler:
-        workers = cluster_parallel(dask_scheduler, shared, **options)
-    else:
-        workers = nullcontext((Parallel(backend="threading", **options), shared))
-    with single_threaded(), workers as (parallel, sent):
-        results = parallel(delayed(_run)(function, sent, *task) for task in tasks)
-        yield results
-        next(results, None)  # joblib lets its workers go when the results run out
-
-
-def _run(function: Callable[..., Result], *arguments: Any) -> Result:
+def run_single_threaded(function: Callable[..., Any], *arguments: Any) -> Any:
     with single_threaded():
         return function(*arguments)
+
+
+class Workers(Protocol):
+    """A future among a task's arguments is replaced by its result."""
+
+    n_threads: int
+
+    def share(self, value: object) -> Any:
+        """What to pass to tasks in place of a large value that many of them need."""
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any: ...
+
+    def result(self, future: Any) -> Any: ...
+
+
+class LocalWorkers:
+    """A task waits for its arguments on a thread of its own, so that it holds up no core."""
+
+    def __init__(self) -> None:
+        self.n_threads: int = cpu_count()
+        self.cores = ThreadPoolExecutor(self.n_threads)
+        self.waiting = ThreadPoolExecutor(MAX_WAITING_TASKS)
+
+    def share(self, value: object) -> object:
+        return value
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        def run_when_ready() -> Any:
+            values = [each.result() if isinstance(each, Future) else each for each in arguments]
+            return self.cores.submit(run_single_threaded, function, *values).result()
+
+        return self.waiting.submit(run_when_ready)
+
+    def result(self, future: Future[Any]) -> Any:
+        return future.result()
+
+
+@contextmanager
+def local_workers() -> Iterator[Workers]:
+    workers = LocalWorkers()
+    # BLAS has one limit for the whole process, which a task would lift when it ends.
+    with single_threaded():
+        try:
+            yield workers
+        finally:
+            workers.cores.shutdown(cancel_futures=True)
+            workers.waiting.shutdown(cancel_futures=True)

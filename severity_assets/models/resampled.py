@@ -8,9 +8,10 @@ import pandas as pd
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 
 from severity_assets.features.encode import collapse
+from severity_assets.features.training import Counts
 from severity_assets.features.vocabulary import Matrix, Vocabulary
 from severity_assets.models.forest import CollapsedForest
-from severity_assets.models.learner import Counts, Examples, Probabilities, expand
+from severity_assets.models.learner import Examples, Learner, Probabilities, expand
 
 N_NEIGHBOURS = 5
 MAX_BLOCK_ROWS = 500
@@ -18,7 +19,7 @@ MAX_BLOCK_ROWS = 500
 
 
 @dataclass
-class ResampledForest:
+class ResampledForest(Learner):
     n_trees: int
     method: Literal["copies", "smote"]
     seed: int = 0
@@ -30,8 +31,7 @@ class ResampledForest:
                 counts = oversample(counts, self.seed)
             else:
                 codes, counts = smote(codes, counts, vocabulary, self.seed)
-        evened = Examples(codes, counts, vocabulary)
-        self.forest_ = CollapsedForest(self.n_trees, seed=self.seed).fit(evened)
+        self.forest_ = CollapsedForest(self.n_trees, seed=self.seed).grow(codes, counts, vocabulary)
         return self
 
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,9 +88,7 @@ def test_results_do_not_depend_on_the_number_of_cores(spec, monkeypatch):
     bundles, _ = bundles_of(collisions(400), folds=2)
     results = []
     for n_jobs in (1, 4):
-        monkeypatch.setattr(
-            parallel, "Parallel", lambda n=n_jobs, **k: joblib.Parallel(**k | {"n_jobs": n})
-        )
+        monkeypatch.setattr(parallel, "cpu_count", lambda n=n_jobs: n)
         results.append(cross_validate(spec, bundles).probabilities)
     assert np.array_equal(*results)
 

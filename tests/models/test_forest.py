@@ -28,9 +28,7 @@ def test_it_is_as_close_to_the_stock_forest_as_two_seeds_of_that_are(class_weigh
         ).predict_proba(x)
 
     forest = CollapsedForest(300, class_weight)
-    ours = fit_learner(forest, bundles.patterns, bundles.kinds, bundles.count_classes()).predict(
-        unseen
-    )
+    ours = fit_learner(forest, bundles.training()).predict(unseen)
     reference = stock(0)
     allowed = 1.3 * np.abs(stock(1) - reference).mean()
     other_weighting = "balanced_subsample" if class_weight == "balanced" else "balanced"
@@ -45,9 +43,7 @@ def test_parts_make_up_the_whole_forest():
     bundles, _ = bundles_of(collisions(500))
 
     def predict(forest):
-        return fit_learner(
-            forest, bundles.patterns, bundles.kinds, bundles.count_classes()
-        ).predict(bundles.patterns)
+        return fit_learner(forest, bundles.training()).predict(bundles.patterns)
 
     whole = CollapsedForest(47, "balanced", seed=3)
     assert np.allclose(
@@ -57,9 +53,7 @@ def test_parts_make_up_the_whole_forest():
 
 def test_pure_leaves_give_exact_zeros_and_ones():
     bundles, _ = bundles_of(imputed({"road": list("abc") * 100}, [0, 1, 2] * 100))
-    fitted = fit_learner(
-        CollapsedForest(7), bundles.patterns, bundles.kinds, bundles.count_classes()
-    )
+    fitted = fit_learner(CollapsedForest(7), bundles.training())
     assert (fitted.predict(bundles.patterns) == np.eye(3)).all()
 
 

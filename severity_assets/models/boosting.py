@@ -1,0 +1,134 @@
+"""The chain with scikit-learn's gradient boosting for each step, sized by the step's own rows."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from severity_assets.features.impute import is_numeric
+from severity_assets.features.training import Counts
+from severity_assets.features.vocabulary import Matrix, Vocabulary
+from severity_assets.models.chain import Floats, OrdinalChain, blocks_of, weighted_rows
+from severity_assets.models.learner import Examples
+
+PRIOR_ROWS = 20
+"""A level's mean is pulled towards the overall one with the weight of this many rows."""
+MIN_LEAF_ROWS = 20
+USUAL_ROUNDS = 50
+MAX_ROUNDS = 300
+LUCK = 2.0
+"""A difference in the held-out rows' log likelihood that chance alone often gives."""
+MIN_HELD_OUT = 5
+"""With fewer held-out rows of either answer, there is nothing to stop on."""
+MAX_PATTERNS_TO_REFIT = 200_000
+"""Past this, the held-out rows would add too little to be worth a second fit."""
+
+Boosters = list[tuple[HistGradientBoostingClassifier, int]]
+"""Boosters whose log odds are averaged, each with the number of its rounds that count."""
+
+
+@dataclass
+class OrdinalBoosting(OrdinalChain):
+    """A level enters as its mean severity, so that one split can part the mild from the grave.
+
+    scikit-learn's own handling of categories ignores levels with under ten rows, whatever their
+    weight, and collapsing can leave a level of thousands with fewer.
+
+    `rounds`, `n_leaves` and `column_share` follow the data where they are None.
+    """
+
+    seed: int = 0
+    rounds: int | None = None
+    learning_rate: float = 0.15
+    n_leaves: int | None = None
+    l2: float = 20
+    column_share: float | None = None
+    n_bins: int | None = 128
+    """None leaves the binning to scikit-learn, which is slow at it when rows have weights."""
+
+    def learn_design(self, examples: Examples) -> None:
+        counts = examples.counts
+        n_rows, ranks = counts.sum(axis=1), counts @ np.arange(counts.shape[1])
+        prior = PRIOR_ROWS * ranks.sum() / n_rows.sum()
+        self.level_means_: dict[int, Floats] = {}
+        self.bin_edges_: dict[int, Floats] = {}
+        for index, feature in enumerate(examples.vocabulary):
+            values = examples.codes[:, index]
+            if not is_numeric(feature.kind):
+                level, size = values.astype(np.intp), len(feature.levels) + 1
+                total, n = np.bincount(level, ranks, size), np.bincount(level, n_rows, size)
+                self.level_means_[index] = (total + prior) / (n + PRIOR_ROWS)
+            elif self.n_bins and len(pd.unique(values)) > self.n_bins:
+                shares = np.arange(1, self.n_bins) / self.n_bins
+                self.bin_edges_[index] = np.nanquantile(values, shares, method="inverted_cdf")
+
+    def design(self, codes: Matrix, vocabulary: Vocabulary) -> Floats:
+        x = codes.astype(np.float64, order="C")
+        for index, means in self.level_means_.items():
+            x[:, index] = means[codes[:, index].astype(np.intp)]
+        for index, edges in self.bin_edges_.items():
+            values = codes[:, index]
+            x[:, index] = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+        return x
+
+    def fit_binary(self, step: Examples) -> tuple[Boosters, Floats]:
+        """Stops on the held-out rows, fits as many rounds on all rows, and averages the two."""
+        kept = step.counts - step.held_out
+        boosters, rounds = [], self.rounds or USUAL_ROUNDS
+        if not self.rounds and min(*step.held_out.sum(axis=0), *kept.sum(axis=0)) >= MIN_HELD_OUT:
+            booster, rounds = self._stop(step, kept)
+            boosters.append((booster, rounds))
+        if not boosters or len(step.codes) <= MAX_PATTERNS_TO_REFIT:
+            booster = self._booster(step.counts, step.codes.shape[1], self.seed)
+            booster.set_params(max_iter=rounds, early_stopping=False)
+            boosters.append((booster.fit(*self._rows(step, step.counts)), rounds))
+        designs = (self.design(step.codes[rows], step.vocabulary) for rows in blocks_of(step.codes))
+        return boosters, np.concatenate([self.log_odds(boosters, x) for x in designs])
+
+    def log_odds(self, model: Boosters, x: Floats) -> Floats:
+        stages = (islice(each.staged_decision_function(x), n - 1, None) for each, n in model)
+        return np.asarray(np.mean([next(stage).ravel() for stage in stages], axis=0))
+
+    def _stop(self, step: Examples, kept: Counts) -> tuple[HistGradientBoostingClassifier, int]:
+        """A booster on the rows that are kept, and the rounds that the held-out rows choose.
+
+        A few held-out cases choose badly, so of the rounds that they cannot tell from their best,
+        the nearest to USUAL_ROUNDS is taken. They also need longer to show a trend.
+        """
+        booster = self._booster(step.counts, step.codes.shape[1], self.seed + 1)
+        patience = int(np.clip(6000 / step.counts.sum(axis=0).min(), 6, 40))
+        booster.set_params(
+            max_iter=MAX_ROUNDS, early_stopping=True, n_iter_no_change=patience, tol=1e-5
+        )
+        x, y, weight = weighted_rows(step.codes, step.held_out)
+        x = self.design(x, step.vocabulary)
+        booster.fit(*self._rows(step, kept), X_val=x, y_val=y, sample_weight_val=weight)
+        likelihood = booster.validation_score_[1:] * weight.sum()
+        as_good = 1 + np.flatnonzero(likelihood >= likelihood.max() - LUCK)
+        return booster, int(as_good[np.abs(as_good - USUAL_ROUNDS).argmin()])
+
+    def _booster(
+        self, answers: Counts, n_columns: int, seed: int
+    ) -> HistGradientBoostingClassifier:
+        n_rarer = answers.sum(axis=0).min()
+        return HistGradientBoostingClassifier(
+            learning_rate=self.learning_rate,
+            max_leaf_nodes=self.n_leaves or int(np.clip(np.sqrt(n_rarer) / 5, 8, 24)),
+            l2_regularization=self.l2,
+            max_features=self.column_share or min(0.5, 2 / np.sqrt(n_columns)),
+            max_bins=self.n_bins or 255,
+            # scikit-learn counts distinct rows, and would forbid splits on a few predictors alone.
+            min_samples_leaf=max(
+                1, round(MIN_LEAF_ROWS * np.count_nonzero(answers) / answers.sum())
+            ),
+            random_state=seed,
+        )
+
+    def _rows(self, step: Examples, answers: Counts) -> tuple[Floats, Counts, Floats]:
+        codes, y, weight = weighted_rows(step.codes, answers)
+        x = self.design(codes, step.vocabulary)
+        # A number that none of these rows has cannot be binned; as a constant it is ignored.
+        x[:, np.isnan(codes).all(axis=0)] = 0
+        return x, y, weight

@@ -1,0 +1,98 @@
+"""Ordered classes as a chain of yes-or-no steps: given at least this class, is it worse?
+
+Each step asks the same kind of question of fewer rows, so a rare class borrows strength from the
+steps below it. The steps do not depend on one another, and may be fitted side by side.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from severity_assets.features.training import Counts
+from severity_assets.features.vocabulary import Matrix, Vocabulary
+from severity_assets.models.learner import Examples, Learner, Probabilities
+
+Floats = NDArray[np.float64]
+
+CERTAIN = 1000.0
+"""Log odds that give a probability of exactly 1, for a step that has seen only one answer."""
+CELLS_PER_BLOCK = 400_000
+"""Rows are expanded a block at a time, which bounds memory and keeps them in the CPU's cache."""
+
+
+@dataclass(frozen=True)
+class Step:
+    model: Any
+    """None for a step that has seen only one answer."""
+    offset: float
+
+
+class OrdinalChain(Learner):
+    uses_place = True
+    steps_: list[Step]
+
+    def fit(self, examples: Examples) -> Self:
+        self.learn_design(examples)
+        ranks = range(examples.counts.shape[1] - 1)
+        self.steps_ = [self.fit_step(examples, rank) for rank in ranks]
+        return self
+
+    def fit_step(self, examples: Examples, rank: int) -> Step:
+        rows = examples.counts[:, rank:].any(axis=1)
+        answers, held_out = (
+            np.column_stack([counts[rows, rank], counts[rows, rank + 1 :].sum(axis=1)])
+            for counts in (examples.counts, examples.held_out)
+        )
+        has_same, has_worse = answers.any(axis=0)
+        if not (has_same and has_worse):
+            return Step(None, CERTAIN if has_worse else -CERTAIN)
+        step = Examples(examples.codes[rows], examples.vocabulary, answers, held_out)
+        model, log_odds = self.fit_binary(step)
+        return Step(model, _offset(log_odds, answers))
+
+    def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:
+        log_odds = np.tile([step.offset for step in self.steps_], (len(codes), 1))
+        for rows in blocks_of(codes):
+            x = self.design(codes[rows], vocabulary)
+            for rank, step in enumerate(self.steps_):
+                if step.model is not None:
+                    log_odds[rows, rank] += self.log_odds(step.model, x)
+        worse, ones = expit(log_odds), np.ones((len(codes), 1))
+        return np.hstack([ones, worse.cumprod(axis=1)]) * np.hstack([1 - worse, ones])
+
+    @abstractmethod
+    def learn_design(self, examples: Examples) -> None:
+        """Learns, from all the training rows, what `design` needs."""
+
+    @abstractmethod
+    def design(self, codes: Matrix, vocabulary: Vocabulary) -> Any:
+        """The rows as the steps' models take them."""
+
+    @abstractmethod
+    def fit_binary(self, step: Examples) -> tuple[Any, Floats]:
+        """A model of two classes, same and worse, and its log odds for the rows that it saw."""
+
+    @abstractmethod
+    def log_odds(self, model: Any, x: Any) -> Floats: ...
+
+
+def blocks_of(codes: NDArray[Any]) -> list[slice]:
+    size = max(1, CELLS_PER_BLOCK // max(1, codes.shape[1]))
+    return [slice(first, first + size) for first in range(0, len(codes), size)]
+
+
+def weighted_rows(x: NDArray[Any], answers: Counts) -> tuple[NDArray[Any], Counts, Floats]:
+    """scikit-learn's X, y and sample_weight: a row for each answer that a pattern has."""
+    pattern, worse = np.nonzero(answers)
+    return x[pattern], worse, answers[pattern, worse].astype(np.float64)
+
+
+def _offset(log_odds: Floats, answers: Counts) -> float:
+    """Makes a step expect as many training cases as there are. Shrinkage leaves rare ones short."""
+    n_rows, n_worse = answers.sum(axis=1).astype(np.float64), answers[:, 1].sum()
+    return float(brentq(lambda by: n_rows @ expit(log_odds + by) - n_worse, -50, 50, xtol=1e-9))
