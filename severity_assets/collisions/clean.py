@@ -1,7 +1,6 @@
 """Turns the files of a source into one table of collisions, and accounts for every row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from severity_assets.collisions.identity import number_groups
 from severity_assets.collisions.join import join_tables
 from severity_assets.collisions.overlap import find_copies
 from severity_assets.collisions.pool import Pool
-from severity_assets.collisions.predictors import merge_levels, read_predictor, select_predictors
+from severity_assets.collisions.predictors import merge_levels, select_predictors
 from severity_assets.collisions.repeats import find_repeats
 from severity_assets.collisions.selection import (
     find_subgroups,
@@ -26,7 +25,7 @@ from severity_assets.collisions.tables import Account, Cleaned
 from severity_assets.datasets.description import PLACE, Description
 from severity_assets.errors import SeverityError
 from severity_assets.settings import Rows
-from severity_assets.sources.raw import Raw, RawFile
+from severity_assets.sources.raw import Raw
 
 SECOND_COPY = "second copy of a file"
 REPEATED_RECORD = "repeat of a record"
@@ -116,19 +115,6 @@ def clean_collisions(
         subgroups=_take(subgroups, is_used),
         without_details=without_details[is_used],
         points=places.table[_COORDINATES if has_points else []],
-    )
-
-
-def read_predictors(file: RawFile, description: Description, names: Sequence[str]) -> pd.DataFrame:
-    """The predictors that a file has, cleaned as for an evaluation, with one row for each of its.
-
-    The table may be any DataFrame. The result is indexed by position.
-    """
-    described = DescribedFile(replace(file, table=file.table.reset_index(drop=True)), description)
-    read = {name: read_predictor(described, name) for name in select_predictors(description, names)}
-    return pd.DataFrame(
-        {name: merge_levels(values) for name, values in read.items() if values is not None},
-        index=pd.RangeIndex(len(file.table)),
     )
 
 

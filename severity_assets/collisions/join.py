@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from severity_assets.collisions.columns import DescribedFile, Link, to_numpy
 from severity_assets.collisions.identity import number_groups, read_references
-from severity_assets.collisions.join_checks import are_parts, check_link, check_not_doubled
+from severity_assets.collisions.join_checks import are_parts, check_link
 from severity_assets.collisions.tables import Join
 from severity_assets.datasets.description import Description
 from severity_assets.datasets.sections import Table
@@ -27,13 +27,14 @@ class Joined:
     notes: list[str]
 
 
-@dataclass
 class _LinkedFile:
-    file: DescribedFile
-    references: pa.Array
-    is_matched: np.ndarray
-    years: set[str] = field(default_factory=set)
-    """The years in its name, if a main file is named for the same. It serves only such files."""
+    def __init__(self, file: DescribedFile, table: str, main_years: Sequence[set[str]]) -> None:
+        self.file = file
+        self.references = _references(file, file.description.tables[table].link, table)
+        self.years = _years_in(file.name) if _years_in(file.name) in main_years else set()
+        """The years in its name, if a main file is named for them. It then serves only those."""
+        self.is_matched = np.zeros(file.n_rows, bool)
+        self.is_used = np.zeros(file.n_rows, bool)
 
 
 def join_tables(
@@ -67,7 +68,7 @@ def join_tables(
         elif name in by_table and (whole or name in needed):
             joins.append(_link_files(files, name, by_table[name], whole=whole))
             notes += [note for file in by_table[name] for note in file.notes]
-    return Joined(main, joins, [*notes, *filter(None, map(_word_join, joins))])
+    return Joined(main, joins, [*notes, *(note for join in joins for note in _word_join(join))])
 
 
 def _missing_table(raw: Raw, name: str, table: Table) -> SeverityError:
@@ -98,13 +99,7 @@ def _link_files(
     description = files[0].description
     table = description.tables[name]
     named_years = [_years_in(file.name) for file in files]
-    linked = []
-    for raw_file in raw_files:
-        file = DescribedFile(raw_file, description)
-        years = _years_in(file.name) if _years_in(file.name) in named_years else set()
-        references = _references(file, table.link, name)
-        linked.append(_LinkedFile(file, references, np.zeros(file.n_rows, bool), years))
-
+    linked = [_LinkedFile(DescribedFile(raw, description), name, named_years) for raw in raw_files]
     for file, years in zip(files, named_years, strict=True):
         partners = [each for each in linked if each.years in (years, set())]
         if file.n_rows and not partners:
@@ -128,6 +123,7 @@ def _link_files(
         files=tuple(each.file.name for each in linked),
         n_rows=sum(each.file.n_rows for each in linked),
         n_rows_unmatched=sum(int((~each.is_matched).sum()) for each in linked),
+        n_rows_repeated=sum(int((each.is_matched & ~each.is_used).sum()) for each in linked),
         n_collisions_unmatched=sum(int((file.links[name].count() == 0).sum()) for file in files),
     )
 
@@ -151,7 +147,7 @@ def _link(main: DescribedFile, name: str, partners: Sequence[_LinkedFile]) -> Li
             if len(rows):
                 part = partner.file.part(rows)
                 part.notes = main.notes
-                check_not_doubled(part, owners[rows], name)
+                partner.is_used[rows] = True
                 parts.append((part, owners[rows]))
         for _, owners in parts[first_peer:]:
             is_taken[owners] = True
@@ -182,10 +178,15 @@ def _years_in(name: str) -> set[str]:
     return set(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name))
 
 
-def _word_join(join: Join) -> str | None:
-    if not (join.n_rows_unmatched or join.n_collisions_unmatched):
-        return None
-    return (
-        f"Rows of the table {join.table} that belong to no collision: {join.n_rows_unmatched:,} of "
-        f"{join.n_rows:,}. Collisions without a row in it: {join.n_collisions_unmatched:,}."
-    )
+def _word_join(join: Join) -> Iterator[str]:
+    if join.n_rows_unmatched or join.n_collisions_unmatched:
+        yield (
+            f"Rows of the table {join.table} that belong to no collision: "
+            f"{join.n_rows_unmatched:,} of {join.n_rows:,}. Collisions without a row in it: "
+            f"{join.n_collisions_unmatched:,}."
+        )
+    if join.n_rows_repeated:
+        yield (
+            f"Rows of the table {join.table} that were left out because another file has their "
+            f"collision's: {join.n_rows_repeated:,}."
+        )

@@ -32,8 +32,11 @@ def check_link(files: Sequence[DescribedFile], name: str, has_rows: bool) -> Non
             )
         days = read_days(file, file.description.date.column)
         _check_identifies(file, file.links[name].collisions, days, link)
+        for part in file.links[name].parts:
+            _check_not_doubled(part, days, name)
         years = pd.DatetimeIndex(days).year
-        periods.append(pd.DataFrame({"file": file.name, "year": years, "is_linked": counts > 0}))
+        period = pd.DataFrame({"file": file.name, "year": years, "is_linked": counts > 0})
+        periods.append(period.dropna() if years.notna().any() else period)
     rows = pd.concat(periods)
     if has_rows and len(rows) >= _FEWEST_TO_DOUBT and not rows["is_linked"].any():
         raise SeverityError(
@@ -72,17 +75,22 @@ def _check_identifies(
         )
 
 
-def check_not_doubled(file: DescribedFile, owners: np.ndarray, name: str) -> None:
-    """Two cars of a collision may be alike, but not every row of every collision."""
-    sizes = np.bincount(owners)
-    n_copies = np.gcd.reduce(sizes)
-    if n_copies < 2 or np.count_nonzero(sizes) < _FEWEST_TO_DOUBT:
-        return
-    if not (_signatures(file, _headers(file)).value_counts() % n_copies).any():
-        raise SeverityError(
-            f"{file.name}: every row of the table {name!r} stands {n_copies} times in it, as when "
-            "a file is joined to itself. Remove the repeats."
-        )
+def _check_not_doubled(part: Part, days: np.ndarray, name: str) -> None:
+    """Two cars of a collision may be alike, but not every row of every collision in a month."""
+    file, owners = part
+    sizes = np.bincount(owners, minlength=len(days))
+    months = days.astype("datetime64[M]").view("int64")
+    for month, collisions in pd.Series(months).groupby(months).indices.items():
+        n_copies = np.gcd.reduce(sizes[collisions])
+        if n_copies < 2 or np.count_nonzero(sizes[collisions]) < _FEWEST_TO_DOUBT:
+            continue
+        rows = np.flatnonzero(months[owners] == month)
+        if not (_signatures(file.part(rows), _headers(file)).value_counts() % n_copies).any():
+            raise SeverityError(
+                f"{file.name}: row {file.source_rows[rows[0]]:,} stands {n_copies} times in it, as "
+                f"does every row of many other collisions, so the {name} would count {n_copies} "
+                "times. Remove the repeats, or use the files as first exported."
+            )
 
 
 def are_parts(one: Part, other: Part, name: str) -> bool:
@@ -96,16 +104,16 @@ def are_parts(one: Part, other: Part, name: str) -> bool:
         chosen = np.flatnonzero(np.isin(owners, shared))
         rows.append(np.sort(_signatures(file.part(chosen), headers)))
         sizes.append(np.bincount(owners[chosen])[shared])
-    if np.array_equal(*rows):
+    if np.array_equal(rows[0], rows[1]):
         return False
     # Two exports of a table give a collision as many rows, and the two sides of a cut do not.
-    is_cut = len(shared) == 1 or not np.array_equal(*sizes)
-    if is_cut and not np.isin(*rows).any():
+    is_cut = len(shared) == 1 or not np.array_equal(sizes[0], sizes[1])
+    if is_cut and not np.isin(rows[0], rows[1]).any():
         return True
     raise SeverityError(
         f"{one[0].name} and {other[0].name} both hold the {name} of {len(shared):,} collisions, "
-        "and do not agree on them. Remove the older file from the source, or keep each export's "
-        "tables in a folder of their own."
+        "and do not agree on them. If they are parts of one table, join them into one file. If "
+        "not, remove the older one, or keep each export's tables in a folder of their own."
     )
 
 

@@ -165,7 +165,7 @@ def _check_whereabouts(file: DescribedFile, place: Place, points: np.ndarray) ->
         return
     longitude, latitude = np.median(known, axis=0)
     found = f"{file.name}: its points lie around {name_point(longitude, latitude, 1)}"
-    advice = "Check `x`, `y` and `crs` under [place] in the dataset description."
+    advice = "Under [place] in the dataset description, mend `x`, `y` or `crs`, or give `bounds`."
     if fold_header(place.x or "").startswith(("lat", "north")) and file.has(place.x):
         raise SeverityError(f"{found}, but x = {place.x!r} does not run east. {advice}")
     zone = file.description.date.timezone or ""

@@ -51,7 +51,7 @@ def read_predictor(file: DescribedFile, name: str) -> pd.Series | None:
     if predictor.derive == "age" and not file.has(file.description.date.column):
         return None
     if predictor.table:
-        return _summarise(file, name, predictor, file.links.get(predictor.table))
+        return _read_linked(file, name, predictor)
     if not file.has(predictor.column or name):
         return None
     values = _read_column(file, name, predictor)
@@ -96,13 +96,25 @@ def merge_levels(values: pd.Series) -> pd.Series:
     return values if levels == sorted(spellings) == spellings else _categorical(codes, levels)
 
 
-def _summarise(
-    file: DescribedFile, name: str, predictor: Predictor, link: Link | None
-) -> pd.Series | None:
-    """One value for each collision from its rows in a linked table."""
-    columns = predictor.columns(name)
-    if link is None or not all(part.has(each) for part, _ in link.parts for each in columns):
+def _read_linked(file: DescribedFile, name: str, predictor: Predictor) -> pd.Series | None:
+    """A collision is unknown in a predictor if its rows come from a file that lacks a column."""
+    table = predictor.table or ""
+    if table not in file.links:
         return None
+    link = file.links[table]
+    has_columns = [all(map(part.has, predictor.columns(name))) for part, _ in link.parts]
+    if link.parts and not any(has_columns):
+        return None
+    values = _summarise(file, name, predictor, link)
+    if all(has_columns) or file.description.tables[table].side_by_side:
+        return values
+    is_unknown = link.count([slice(0 if has else None) for has in has_columns]) > 0
+    values = join_predictor(name, [values, absent_predictor(predictor, 1)])
+    return values.take(np.where(is_unknown, -1, np.arange(file.n_rows))).reset_index(drop=True)
+
+
+def _summarise(file: DescribedFile, name: str, predictor: Predictor, link: Link) -> pd.Series:
+    """One value for each collision from its rows in a linked table."""
     chosen = [rows_that_meet(part, predictor.where, predictor.matching) for part, _ in link.parts]
     if predictor.summary == "count":
         return pd.Series(link.count(chosen))

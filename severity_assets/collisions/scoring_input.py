@@ -40,7 +40,7 @@ def read_for_scoring(
     if description.severity.table in {description.table_of(file.name) for file in raw.files}:
         needed.add(description.severity.table)
     joined = join_tables(raw, description, needed, whole=False)
-    inputs = []
+    inputs: list[ScoringInput] = []
     for raw_file, file in joined.files:
         read = {name: read_predictor(file, name) for name in columns}
         predictors = pd.DataFrame(

@@ -24,6 +24,8 @@ class Join:
     """Its rows that belong to no collision."""
     n_collisions_unmatched: int
     """The main table's rows that have none of its rows."""
+    n_rows_repeated: int = 0
+    """Its rows that were left out because another of its files has their collision's."""
 
 
 @dataclass(frozen=True)

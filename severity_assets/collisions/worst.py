@@ -21,7 +21,7 @@ def read_worst(file: DescribedFile) -> np.ndarray:
     if file.description.severity.without_rows:
         least = file.description.classes.index(file.description.severity.without_rows)
         worst[link.collisions[link.count() == 0]] = least
-    return np.where(worst < 0, unknown, worst)[link.collisions]
+    return np.where(worst < 0, unknown, worst).take(link.collisions)
 
 
 def _read_rows(file: DescribedFile) -> np.ndarray:

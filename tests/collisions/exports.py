@@ -1,12 +1,14 @@
 """Small files to read, and the short way from them to a cleaned table."""
 
+import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.clean import clean_collisions, read_predictors
+from severity_assets.collisions.clean import clean_collisions
+from severity_assets.collisions.scoring_input import read_for_scoring
 from severity_assets.datasets.description import Description, load_description
 from severity_assets.sources.find import find_files, fingerprint
-from severity_assets.sources.raw import RawFile
-from severity_assets.sources.read import read_files
+from severity_assets.sources.raw import Raw, RawFile
+from severity_assets.sources.read import read_files, read_frames
 
 SEATTLE = load_description("seattle")
 
@@ -30,8 +32,20 @@ def read(source, description=SEATTLE):
     return read_files(fingerprint(find_files(str(source))), description)
 
 
-def clean(source, description=SEATTLE, predictors=None):
-    return clean_collisions(read(source, description), description, predictors)
+def clean(source, description=SEATTLE, predictors=None, rows=None):
+    return clean_collisions(read(source, description), description, predictors, rows)
+
+
+def clean_table(description, rows=None, predictors=None, **columns):
+    """One file with these columns. Unless `sev` is given, its rows are `low` and `high` in turn."""
+    table = pd.DataFrame(columns)
+    defaults = {"sev": np.resize(["low", "high"], len(table)), "x": "a"}
+    raw = read_frames({"town.csv": table.assign(**defaults | columns)})
+    return clean_collisions(raw, description, predictors, rows)
+
+
+def read_predictors(file, description, names):
+    return read_for_scoring(Raw((file,), "", False), description, names)[0].predictors
 
 
 def town(**changes):

@@ -5,12 +5,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from severity_assets.collisions.clean import read_predictors
 from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
 from severity_assets.sources.raw import RawFile
+from severity_assets.sources.read import read_frames
 from severity_assets.sources.text import fold_text, tidy_text
-from tests.collisions.exports import EXPORT, SEATTLE, clean, cleaned_values, read, town, write
+from tests.collisions.exports import (
+    EXPORT,
+    SEATTLE,
+    clean,
+    cleaned_values,
+    read,
+    read_predictors,
+    town,
+    write,
+)
 
 CATEGORY, FLAG, COUNT, NUMBER = ({"kind": kind} for kind in ("category", "flag", "count", "number"))
 
@@ -111,7 +120,7 @@ def test_dataframe_from_pandas_gives_the_files_result(tmp_path):
     names = list(SEATTLE.predictors)
     from_file = read_predictors(read(write(tmp_path, text)).files[0], SEATTLE, names)
     for table in (frame, frame.convert_dtypes(), frame.astype(object), frame.astype("category")):
-        from_frame = read_predictors(RawFile("table", "", table), SEATTLE, names)
+        from_frame = read_predictors(read_frames({"table": table}).files[0], SEATTLE, names)
         pd.testing.assert_frame_equal(from_frame, from_file)
     assert from_file.loc[0, ["SDOT_COLCODE", "UNDERINFL", "weekend"]].tolist() == [
         "1",

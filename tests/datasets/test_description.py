@@ -13,6 +13,10 @@ column = "sev"
 kind = "category"
 {predictor}
 """
+PEOPLE = """
+tables.crashes.files = "c*"
+tables.people = { files = "p*", link = "id", many = true, only_hurt = true }
+"""
 
 
 def load(tmp_path, text):
@@ -61,6 +65,14 @@ def test_extending_a_built_in_changes_only_what_is_given(tmp_path):
         ('date.column = "day"', 'derive = "weekend"', "weekend needs kind = 'flag'"),
         ("", 'patterns = {A = "("}', "is not a regular expression"),
         ("name =", "", "is not valid TOML"),
+        ('place = { x = "e", y = "n" }', "", "place: give `crs`"),
+        ("place.bounds = [[0, 60, 1, 50]]", "", "west, south, east, north"),
+        ('tables.cars = { files = "c*", link = "id" }', "", "tables: exactly one"),
+        ("", 'table = "cars"', "road_type.table: 'cars' is not one of"),
+        ("", 'summary = "first"', "a `summary` needs the `table`"),
+        (PEOPLE, 'table = "people"', "so give a `summary`"),
+        (PEOPLE, 'table = "people"\nsummary = "count"', "needs kind = 'count'"),
+        (PEOPLE, 'table = "people"\nsummary = "first"', "lists only the people who were hurt"),
     ],
 )
 def test_mistake_names_the_file_and_the_key(tmp_path, top, predictor, message):
@@ -76,5 +88,5 @@ def test_classes_are_two_or_more_and_distinct(tmp_path, classes):
 
 
 def test_unknown_dataset_lists_the_built_in_ones():
-    with pytest.raises(SeverityError, match=r"paris: .*leeds, seattle"):
+    with pytest.raises(SeverityError, match=r"paris: .*leeds, new_york, seattle"):
         load_description("paris")
