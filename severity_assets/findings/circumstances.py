@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from severity_assets.collisions.tables import NO, UNKNOWN, Cleaned, Kind
-from severity_assets.findings.phrases import join_phrases, name_value
+from severity_assets.findings.phrases import join_phrases, name_value, show_share, show_value
 
 MAX_CIRCUMSTANCES = 3
 MIN_COLLISIONS = 3
@@ -49,7 +49,7 @@ def find_circumstances(
     table = table[table["chance"] < FALSE_ALARM_RATE / n_looked_at]
     table = table.sort_values("chance", kind="stable").groupby("site").head(MAX_CIRCUMSTANCES)
     words = [
-        f"{row.phrase} ({row.n:,} of {row.n_at_site:,}, against {row.n_at_site * row.share:,.1f})"
+        f"{row.phrase} ({row.n / row.n_at_site:.0%} here, {show_share(row.share)} overall)"
         for row in table.itertuples()
     ]
     return pd.Series(words, dtype="str").groupby(table["site"].to_numpy()).agg(join_phrases)
@@ -59,7 +59,10 @@ def _levels(column: pd.Series, kind: Kind, label: str) -> tuple[Positions, list[
     """Each row's level, and each level in words: none for a level that tells nothing."""
     if kind in ("count", "number"):
         usual = column.dropna().quantile(0.5, interpolation="lower")
-        return (column > usual).to_numpy(np.intp), ["", f"{label}: over {usual:,g}"]
+        more = (
+            f"{show_value(usual + 1)} or more" if kind == "count" else f"over {show_value(usual)}"
+        )
+        return (column > usual).to_numpy(np.intp), ["", f"{label}: {more}"]
     untelling = (UNKNOWN, NO) if kind == "flag" else (UNKNOWN,)
     phrases = [
         "" if level in untelling else name_value(label, kind, level)

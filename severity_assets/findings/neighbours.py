@@ -34,17 +34,19 @@ def link_within(metres: Floats, radius: float) -> csr_array:
 
 
 def total_nearby(points: pd.DataFrame, values: Floats, radius: float) -> Floats:
-    """For each point, the sum of the other points' rows of `values` within about `radius`.
+    """For each point, the sum of the `values` of the other points within `radius`.
 
-    Points are first gathered in small cubes, so that a crowd of them costs no more than one.
-    A point without coordinates has no neighbours.
+    Distances are approximate: points are first gathered in small cubes, so that a crowd of them
+    costs no more than one. A point without coordinates has no neighbours.
     """
-    totals = np.zeros_like(values)
     is_placed = points["longitude"].notna().to_numpy()
     if not is_placed.any():
-        return totals
+        return np.zeros_like(values)
     centres, cube = gather_in_cubes(to_metres(points[is_placed]), radius / CUBES_PER_RADIUS)
-    in_cube = pd.DataFrame(values[is_placed]).groupby(cube).sum().to_numpy()
+    placed = np.flatnonzero(is_placed)
+    members = csr_array((np.ones(len(cube)), (cube, placed)), shape=(len(centres), len(values)))
+    flat = values.reshape(len(values), -1)
+    in_cube = members @ flat
     around = in_cube + link_within(centres, radius) @ in_cube
-    totals[is_placed] = (around[cube] - values[is_placed]).clip(min=0)
-    return totals
+    totals = (members.T @ around - flat).clip(min=0)
+    return np.asarray(totals.reshape(values.shape))

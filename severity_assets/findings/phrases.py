@@ -6,6 +6,13 @@ import numpy as np
 
 from severity_assets.collisions.tables import YES, Kind
 
+SMALLEST_SHARE = 0.0001
+
+
+def show_share(share: float) -> str:
+    """To two significant digits. The share must be well below 1."""
+    return f"under {SMALLEST_SHARE:.2%}" if share < SMALLEST_SHARE else f"{100 * share:.2g}%"
+
 
 def show_value(value: str | float) -> str:
     if isinstance(value, str):

@@ -15,7 +15,7 @@ from severity_assets.features.encode import collapse
 from severity_assets.features.impute import is_numeric
 from severity_assets.features.training import PLACE, Training
 from severity_assets.features.vocabulary import Matrix
-from severity_assets.findings.phrases import join_phrases, name_value, show_value
+from severity_assets.findings.phrases import join_phrases, name_value, show_share, show_value
 from severity_assets.models.learner import Fitted
 
 Floats = NDArray[np.float64]
@@ -30,7 +30,6 @@ N_TRIAL_ROWS = 8
 TRIAL_STEPS = 64
 """Numbers are rounded to this many steps before a trial. The codes of levels stay as they are."""
 ROWS_PER_BATCH = 20_000
-SMALLEST_SHOWN = 0.0001
 PLACE_LABEL = "Location"
 
 
@@ -71,7 +70,7 @@ def explain(
     for at, value, chance, contrast in zip(
         reasons["row"].tolist(), values, reasons["without"].tolist(), contrasts, strict=True
     ):
-        by_row[at].append(f"{value} ({_percent(chance)} {contrast})")
+        by_row[at].append(f"{value} ({show_share(chance)} {contrast})")
     texts = [join_phrases(each) for each in by_row]
     return [texts[at] for at in position]
 
@@ -182,9 +181,3 @@ def _word_reasons(
 
 def _contrast(kind: Kind, value: str | float, usual: str | float) -> str:
     return "without" if (kind, value, usual) == ("flag", YES, NO) else f"if {show_value(usual)}"
-
-
-def _percent(chance: float) -> str:
-    if chance < SMALLEST_SHOWN:
-        return f"under {SMALLEST_SHOWN:.2%}"
-    return f"{100 * chance:.2g}%"

@@ -1,5 +1,8 @@
 """The collisions as small bitmaps, one for each area, from which the report draws its map."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,45 +10,74 @@ from pyproj import Proj
 from scipy.sparse.csgraph import connected_components
 
 from severity_assets.findings.neighbours import Floats, gather_in_cubes, link_within, to_metres
-from severity_assets.findings.site_results import MapPanel, Marker, pack_shades
+from severity_assets.findings.site_results import CloseUp, MapPanel, Marker, SiteMap, pack_shades
 
-MAIN_PIXELS = 900
-INSET_PIXELS = 240
-MAX_FILL = 0.08
+MAIN_PIXELS, CLOSE_UP_PIXELS, INSET_PIXELS = 900, 500, 200
+MAX_FILL = 0.07
 """The share of a square panel that dots may fill. Past it pixels grow, which bounds the page."""
-MAX_PANELS = 7
+MAX_INSETS = 6
 MIN_INSET_COLLISIONS = 20
 MIN_INSET_SHARE = 0.001
 MIN_SPAN_METRES = 1_000
-LINK_METRES = (1_000, 250_000)
+LINK_METRES = (2_000, 250_000)
 """The least and the greatest empty distance that parts one area from another."""
-MARGIN = 0.04
-MAX_ASPECT = 2
+MIN_CROWD = 10
+CROWD_REACH = 0.09
+"""`MIN_CROWD` top sites within this share of the map's side of one of them get a close-up."""
 SHADE_QUANTILES = (0.6, 0.9)
 
 
-def draw_panels(points: pd.DataFrame, top: pd.DataFrame) -> tuple[list[MapPanel], int]:
-    """The panels, and how many of the collisions' `points` are on none of them.
+@dataclass(frozen=True)
+class Frame:
+    """A rectangle in an equal-area projection around `centre`, in metres east and south."""
 
-    Overseas parts get a panel each, and a few points far from all others get none.
+    centre: tuple[float, float]
+    corner: Floats
+    span: Floats
+
+    @classmethod
+    def around(
+        cls, points: pd.DataFrame, centre: tuple[float, float], margin: float, least: list[float]
+    ) -> Self:
+        """`margin`, and the `least` width and height, are shares of the points' longer side."""
+        flat = _project(points, centre)
+        low, high = flat.min(axis=0), flat.max(axis=0)
+        longest = max((high - low).max(), MIN_SPAN_METRES)
+        span = np.maximum(high - low, longest * np.array(least)) + 2 * margin * longest
+        return cls(centre, (low + high - span) / 2, span)
+
+    def locate(self, points: pd.DataFrame) -> tuple[NDArray[np.bool_], Floats]:
+        """Which points are inside, and how far those are from the top left corner."""
+        offsets = _project(points, self.centre) - self.corner
+        is_inside = ((offsets >= 0) & (offsets < self.span)).all(axis=1)
+        return is_inside, offsets[is_inside]
+
+
+def draw_site_map(points: pd.DataFrame, top: pd.DataFrame) -> SiteMap | None:
+    """From the collisions' `points` and the `top` rows of the table of sites.
+
+    Overseas parts get an inset each, and a few points far from all the others are left off.
     """
     if points.empty:
-        return [], 0
-    metres = to_metres(points)
-    area = _find_areas(metres)
-    sizes = np.bincount(area)
+        return None
+    top = top.dropna(subset="longitude")
+    points = points.assign(area=_find_areas(to_metres(points)))
+    sizes = points["area"].value_counts()
     least = max(MIN_INSET_COLLISIONS, MIN_INSET_SHARE * len(points))
-    panels: list[MapPanel] = []
-    is_left, top = np.ones(len(points), dtype=bool), top.dropna(subset="longitude")
-    for each in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= least) or 1]:
-        is_own = is_left & (area == each)
-        if not panels or (is_own.sum() >= least and len(panels) < MAX_PANELS):
-            size = INSET_PIXELS if panels else MAIN_PIXELS
-            panel, is_drawn = _draw(points[is_left], is_own[is_left], top, size)
-            panels.append(panel)
-            is_left[is_left] = ~is_drawn
-            top = top[~top["rank"].isin([marker.rank for marker in panel.markers])]
-    return panels, int(is_left.sum())
+
+    own = points[points["area"] == sizes.index[0]]
+    frame = Frame.around(own, _find_centre(own), margin=0.04, least=[0.5, 0.5])
+    main, left = _draw(frame, points, top, MAIN_PIXELS)
+    panels = [main]
+    for area in sizes.index[sizes >= least]:
+        own = left[left["area"] == area]
+        if len(own) >= least and len(panels) <= MAX_INSETS:
+            marked = [marker.rank for panel in panels for marker in panel.markers]
+            square = Frame.around(own, _find_centre(own), margin=0.06, least=[1, 1])
+            inset, left = _draw(square, left, top[~top["rank"].isin(marked)], INSET_PIXELS)
+            panels.append(inset)
+    close_up = _draw_close_up(frame, main, points, top)
+    return SiteMap(main=main, close_up=close_up, insets=panels[1:], n_left_off=len(left))
 
 
 def _find_areas(metres: Floats) -> NDArray[np.intp]:
@@ -56,46 +88,55 @@ def _find_areas(metres: Floats) -> NDArray[np.intp]:
     return np.asarray(connected_components(link_within(centres, link))[1][cube])
 
 
+def _find_centre(points: pd.DataFrame) -> tuple[float, float]:
+    x, y, z = to_metres(points).mean(axis=0)
+    longitude, latitude = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).round(2)
+    return longitude, latitude
+
+
+def _project(points: pd.DataFrame, centre: tuple[float, float]) -> Floats:
+    projection = Proj(proj="laea", lon_0=centre[0], lat_0=centre[1], ellps="WGS84")
+    east, north = projection(points["longitude"].tolist(), points["latitude"].tolist())
+    return np.column_stack([east, np.negative(north)])
+
+
+def _draw_close_up(
+    frame: Frame, main: MapPanel, points: pd.DataFrame, top: pd.DataFrame
+) -> CloseUp | None:
+    """Of the largest crowd of top sites, whose numbers would hide their streets on the map."""
+    is_inside, offsets = frame.locate(top)
+    is_near = np.abs(offsets[:, None] - offsets).max(axis=2) < CROWD_REACH * frame.span.max()
+    if is_near.sum(axis=1).max(initial=0) < MIN_CROWD:
+        return None
+    crowd = top[is_inside][is_near[is_near.sum(axis=1).argmax()]]
+    near = Frame.around(crowd, frame.centre, margin=0.12, least=[1.5, 0.7])
+    if near.span.max() > frame.span.max() / 2:
+        return None
+    left, above = ((near.corner - frame.corner) / main.metres_per_pixel).round(1)
+    width, height = (near.span / main.metres_per_pixel).round(1)
+    panel, _ = _draw(near, points, top, CLOSE_UP_PIXELS)
+    return CloseUp(panel=panel, outline=(left, above, width, height))
+
+
 def _draw(
-    points: pd.DataFrame, is_own: NDArray[np.bool_], top: pd.DataFrame, size: int
-) -> tuple[MapPanel, NDArray[np.bool_]]:
-    """A panel that frames the area's own points, and which of all `points` fall inside it."""
-    x, y, z = to_metres(points[is_own]).mean(axis=0)
-    longitude, latitude = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
-    projection = Proj(proj="laea", lon_0=longitude, lat_0=latitude, ellps="WGS84")
-
-    def project(table: pd.DataFrame) -> Floats:
-        east, north = projection(table["longitude"].tolist(), table["latitude"].tolist())
-        return np.column_stack([east, np.negative(north)])
-
-    flat = project(points)
-    low, high = flat[is_own].min(axis=0), flat[is_own].max(axis=0)
-    longest = max((high - low).max(), MIN_SPAN_METRES)
-    span = np.maximum(high - low, longest / MAX_ASPECT) + 2 * MARGIN * longest
-    corner = (low + high - span) / 2
-
-    def is_inside(positions: Floats) -> NDArray[np.bool_]:
-        return np.asarray(((positions >= corner) & (positions < corner + span)).all(axis=1))
-
-    is_drawn = is_inside(flat)
-    counts, pixel = _count_by_pixel(flat[is_drawn] - corner, span, size)
-    sites = project(top)
-    is_marked = is_inside(sites)
-    positions = ((sites[is_marked] - corner) / pixel).round(1)
+    frame: Frame, points: pd.DataFrame, top: pd.DataFrame, size: int
+) -> tuple[MapPanel, pd.DataFrame]:
+    """The panel, and the points that are outside it."""
+    is_drawn, offsets = frame.locate(points)
+    counts, pixel = _count_by_pixel(offsets, frame.span, size)
+    is_marked, sites = frame.locate(top)
+    marked = zip(top["rank"][is_marked], (sites / pixel).round(1), strict=True)
     panel = MapPanel(
-        longitude=round(longitude, 2),
-        latitude=round(latitude, 2),
+        longitude=frame.centre[0],
+        latitude=frame.centre[1],
         width=counts.shape[1],
         height=counts.shape[0],
         metres_per_pixel=pixel,
-        n_collisions=is_drawn.sum(),
+        n_collisions=len(offsets),
         shades=pack_shades(_shade(counts)),
-        markers=[
-            Marker(rank=rank, x=across, y=down)
-            for rank, (across, down) in zip(top["rank"][is_marked], positions, strict=True)
-        ],
+        markers=[Marker(rank=rank, x=x, y=y) for rank, (x, y) in marked],
     )
-    return panel, is_drawn
+    return panel, points[~is_drawn]
 
 
 def _count_by_pixel(offsets: Floats, span: Floats, size: int) -> tuple[NDArray[np.intp], float]:
@@ -111,5 +152,6 @@ def _count_by_pixel(offsets: Floats, span: Floats, size: int) -> tuple[NDArray[n
 
 
 def _shade(counts: NDArray[np.intp]) -> NDArray[np.uint8]:
-    steps = [0, *np.quantile(counts[counts > 0], SHADE_QUANTILES)]
+    occupied = counts[counts > 0]
+    steps = [0, *np.quantile(occupied, SHADE_QUANTILES)] if len(occupied) else [0]
     return np.digitize(counts, steps, right=True).astype(np.uint8)

@@ -7,14 +7,23 @@ thus decides how far to trust each count.
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.linear_model import PoissonRegressor
 
 from severity_assets.findings.neighbours import Floats, total_nearby
+from severity_assets.models.logistic import likeliest_variance
 
-N_PARTS = 5
+N_PARTS = 10
 HISTORY = ["n_collisions", "n_injury", "n_ksi", "risk"]
-PRIOR_VARIANCE = 0.25
-"""Of each coefficient. With few KSI collisions, the ranking falls back on the count of all."""
+COUNT, KSI, RISK = (HISTORY.index(name) for name in ("n_collisions", "n_ksi", "risk"))
+REACHES = (1.5, 6)
+"""In sizes of a site: those that touch it, and its district."""
+COUNT_VARIANCE = 0.25
+"""The prior variance of the power of a site's count of collisions, around 1."""
+MAX_EMPTY_EXAMPLES = 100_000
+"""Most parts of most sites have no KSI collision. Past this many, a sample stands for them."""
+
+Positions = NDArray[np.intp]
 
 
 def total_by_site(collisions: pd.DataFrame) -> pd.DataFrame:
@@ -24,25 +33,22 @@ def total_by_site(collisions: pd.DataFrame) -> pd.DataFrame:
     return counts.join(by_site[["longitude", "latitude"]].median()).rename_axis(None)
 
 
-def estimate_shares(collisions: pd.DataFrame, sites: pd.DataFrame, radius: float) -> Floats:
+def estimate_shares(collisions: pd.DataFrame, sites: pd.DataFrame, site_metres: float) -> Floats:
     """For each of `sites`, its expected share of all future KSI collisions.
 
     The shares add up to less than 1, because some will happen where there has been no collision.
     That part is estimated as Good and Turing did: by the KSI collisions that were alone at a site.
     """
-    in_part = _total_by_part(collisions, sites.index)
-    nearby = total_nearby(sites, in_part.reshape(len(sites), -1), radius).reshape(in_part.shape)
-    parts = np.concatenate([in_part, nearby], axis=2)
-    whole = parts.sum(axis=1)
-
-    others = (whole[:, None] - parts).reshape(-1, whole.shape[1])
-    followed = in_part[:, :, HISTORY.index("n_ksi")].ravel()
-    # A site that only the predicted part has seen could not have been ranked beforehand.
-    is_known = others[:, 0] > 0
-    rate = whole[:, 0]
-    if followed[is_known].any():
-        model = _fit(others[is_known], followed[is_known])
-        rate = rate * model.predict(_design(whole * (N_PARTS - 1) / N_PARTS))
+    own = _total_by_part(collisions, sites.index)
+    site, part, weight = _choose_examples(own)
+    followed, rate = own[site, part, KSI], sites["n_collisions"].to_numpy(float)
+    if followed.any():
+        wholes, others = [], []
+        for reach in (0, *REACHES):
+            by_part = total_nearby(sites, own, reach * site_metres) if reach else own
+            wholes.append(by_part.sum(axis=1))
+            others.append(wholes[-1][site] - by_part[site, part])
+        rate = _regress(np.hstack(others), followed, weight, np.hstack(wholes))
 
     n_ksi, n_alone = sites["n_ksi"].sum(), sites["n_ksi"][sites["n_collisions"] == 1].sum()
     return np.asarray(rate / rate.sum() * (1 - n_alone / (n_ksi + 1)))
@@ -58,17 +64,44 @@ def _total_by_part(collisions: pd.DataFrame, sites: pd.Index) -> Floats:
     return np.column_stack(totals).reshape(len(sites), N_PARTS, len(HISTORY))
 
 
+def _choose_examples(own: Floats) -> tuple[Positions, Positions, Floats]:
+    """The site, the part and the weight of each example that the regression learns from."""
+    counts = own[:, :, COUNT]
+    # A site that only the predicted part has seen could not have been ranked beforehand.
+    site, part = np.nonzero(counts.sum(axis=1, keepdims=True) > counts)
+    is_empty = own[site, part, KSI] == 0
+    chance = np.where(is_empty, min(1, MAX_EMPTY_EXAMPLES / max(1, is_empty.sum())), 1)
+    is_kept = np.random.default_rng(0).random(len(site)) < chance
+    return site[is_kept], part[is_kept], 1 / chance[is_kept]
+
+
+def _regress(history: Floats, followed: Floats, weight: Floats, whole: Floats) -> Floats:
+    """Learns what follows a `history`, and gives rates, to a common factor, for the `whole` ones.
+
+    A first fit finds the power of a site's count of collisions. A second adjusts that for all the
+    rest, and is shrunk as hard as the evidence asks, so that few KSI collisions add no noise.
+    """
+    x, x_whole = _design(history), _design(whole)
+    exposure = history[:, COUNT] * weight
+    first = _fit(x[:, [COUNT]], followed, exposure, COUNT_VARIANCE)
+    exposure *= first.predict(x[:, [COUNT]])
+    exposure *= (history[:, COUNT] @ weight) / exposure.sum()
+    second = _fit(x, followed, exposure, likeliest_variance(x, followed / exposure, exposure))
+    return np.asarray(
+        whole[:, COUNT] * first.predict(x_whole[:, [COUNT]]) * second.predict(x_whole)
+    )
+
+
 def _design(history: Floats) -> Floats:
-    """The logs of the site's own history and then its neighbours', as in `HISTORY`."""
+    """From columns of `HISTORY` for the site itself, and then for each of `REACHES`."""
     logs = np.log1p(history)
-    # Every known site has a collision, and so some risk: these two need no 1 added.
-    own = [HISTORY.index("n_collisions"), HISTORY.index("risk")]
-    logs[:, own] = np.log(history[:, own])
-    return logs
+    logs[:, COUNT] = np.log(history[:, COUNT])
+    logs[:, RISK] = np.log(history[:, RISK] / history[:, COUNT])
+    # The square lets a second collision tell more about a site than a fiftieth does.
+    return np.column_stack([logs, logs[:, COUNT] ** 2 / 2])
 
 
-def _fit(history: Floats, followed: Floats) -> PoissonRegressor:
-    """A model of KSI collisions for each past collision, which is how it takes an offset."""
-    exposure = history[:, 0]
-    model = PoissonRegressor(alpha=1 / PRIOR_VARIANCE / exposure.sum(), solver="newton-cholesky")
-    return model.fit(_design(history), followed / exposure, sample_weight=exposure)
+def _fit(x: Floats, followed: Floats, exposure: Floats, variance: float) -> PoissonRegressor:
+    """scikit-learn takes an exposure as the weight of a rate."""
+    model = PoissonRegressor(alpha=1 / variance / exposure.sum(), solver="newton-cholesky")
+    return model.fit(x, followed / exposure, sample_weight=exposure)

@@ -8,7 +8,7 @@ from severity_assets.findings.site_results import Cut, RuleResult, SimpleRule
 from severity_assets.statistics import Z
 
 CUTS = (10, 50, 100, 500)
-MAX_SHARE_OF_SITES = 0.25
+MAX_SHARE_OF_SITES = 0.5
 """In a longer list than this, every ranking holds much the same sites."""
 RULE_COLUMNS: dict[SimpleRule, str] = {
     "past_ksi": "n_ksi",

@@ -121,6 +121,20 @@ def pack_shades(shades: NDArray[np.uint8]) -> str:
     return base64.b64encode(zlib.compress(shades.tobytes())).decode()
 
 
+class CloseUp(_Result):
+    panel: MapPanel
+    outline: tuple[float, float, float, float]
+    """Its left, top, width and height, in pixels of the main panel."""
+
+
+class SiteMap(_Result):
+    main: MapPanel
+    """The area with the most collisions."""
+    close_up: CloseUp | None
+    insets: list[MapPanel]
+    n_left_off: int
+
+
 class SiteSummary(_Result):
     """All that the report says and draws about the sites."""
 
@@ -144,9 +158,12 @@ class SiteSummary(_Result):
     by_year: list[YearCount]
     proof: Proof | None
     no_proof: NoProof | None
-    panels: list[MapPanel]
-    """The area with the most collisions comes first."""
-    n_off_map: int
+    map: SiteMap | None
+    """None where the collisions have no coordinates."""
+
+    @property
+    def panels(self) -> SiteMap | None:
+        return self.map
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from severity_assets.features.impute import fill_gaps
 from severity_assets.features.training import Training
 from severity_assets.findings.neighbours import Floats
 from severity_assets.models.learner import fit_learner
-from severity_assets.models.ordinal import OrdinalLogistic
+from severity_assets.models.logistic import OrdinalLogistic
 
 N_FOLDS = 2
 MAX_CELLS_PER_CLASS = 250_000

@@ -9,7 +9,7 @@ from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
 from severity_assets.findings.circumstances import find_circumstances
 from severity_assets.findings.periods import DAYS_A_YEAR, Coverage, find_cut, measure_coverage
-from severity_assets.findings.site_map import draw_panels
+from severity_assets.findings.site_map import draw_site_map
 from severity_assets.findings.site_model import estimate_shares, total_by_site
 from severity_assets.findings.site_proof import compare_at, list_cuts
 from severity_assets.findings.site_results import (
@@ -28,8 +28,6 @@ N_SITES_SHOWN = 20
 MIN_KSI_TO_PROVE = 20
 NAMED_SITE_METRES = 250
 """About a city block: the size assumed of a site that is not a grid cell."""
-NEIGHBOUR_REACH = 1.5
-"""In sizes of a site, so that a cell's neighbours are about the eight that touch it."""
 UNHURT_WEIGHT, INJURY_WEIGHT, SERIOUS_WEIGHT, WORST_WEIGHT = 1, 11, 29, 542
 
 
@@ -78,7 +76,6 @@ def rank_sites(cleaned: Cleaned, description: Description) -> SiteRanking:
     table = table.assign(rank=table.index + 1)[list(SITE_COLUMNS)].astype(SITE_COLUMNS)
 
     top = table.head(N_SITES_SHOWN)
-    panels, n_off_map = draw_panels(collisions[["longitude", "latitude"]].dropna(), top)
     proof = _prove(cleaned, scale, collisions, coverage)
     shown = top.astype(object).where(top.notna(), None).to_dict("records")
     summary = SiteSummary(
@@ -97,8 +94,7 @@ def rank_sites(cleaned: Cleaned, description: Description) -> SiteRanking:
         by_year=_count_by_year(collisions, coverage) if coverage else [],
         proof=proof if isinstance(proof, Proof) else None,
         no_proof=None if isinstance(proof, Proof) else proof,
-        panels=panels,
-        n_off_map=n_off_map,
+        map=draw_site_map(collisions[["longitude", "latitude"]].dropna(), top),
     )
     return SiteRanking(summary, table)
 
@@ -131,10 +127,10 @@ def score_sites(cleaned: Cleaned, scale: Scale, collisions: pd.DataFrame) -> pd.
     """Each site's counts, `share` and `expected_ksi_per_year`, from these collisions alone."""
     is_ksi = (scale.rank_rows(cleaned) >= scale.ksi).to_numpy()
     sites = total_by_site(collisions)
-    radius = NEIGHBOUR_REACH * (cleaned.account.cell_metres or NAMED_SITE_METRES)
+    site_metres = cleaned.account.cell_metres or NAMED_SITE_METRES
     with single_threaded():
         risk = estimate_risk(cleaned, is_ksi, collisions.index)
-        share = estimate_shares(collisions.assign(risk=risk), sites, radius)
+        share = estimate_shares(collisions.assign(risk=risk), sites, site_metres)
     per_year = np.nan
     if coverage := measure_coverage(collisions["date"]):
         per_year = collisions["n_ksi"][coverage.is_covered].sum() / coverage.years

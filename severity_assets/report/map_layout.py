@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from severity_assets.findings.site_results import MapPanel, Marker
+from severity_assets.findings.site_results import MapPanel, Marker, SiteMap
 
-SHADE_OPACITIES = (0.4, 0.65, 0.95)
-SHADE_WIDTHS = (1.7, 2.2, 2.9)
-"""Of a dot, in pixels of the panel, where there are `DENSE_DOTS` or more. Fewer are wider."""
-DENSE_DOTS = 15_000
-MAX_ENLARGEMENT = 2.2
-MAIN_BADGES_ACROSS = 21
-INSET_BADGES_ACROSS = 6
+SHADE_OPACITIES = (0.42, 0.68, 0.95)
+SHADE_WIDTHS = (2.0, 2.6, 3.3)
+"""Of a dot, in pixels of a panel that is at least `DENSE_FILL` full. Sparser dots are wider."""
+DENSE_FILL = 0.015
+MAX_ENLARGEMENT = 2
+MAIN_BADGES_ACROSS = 22
+INSET_BADGES_ACROSS = 5
 SCALE_SHARE = 0.3
 
 
@@ -57,22 +57,37 @@ class Layout:
         return f"{abs(latitude):.1f}°{north} {abs(longitude):.1f}°{east}"
 
 
-def lay_out(panels: list[MapPanel]) -> list[Layout]:
-    return [_lay_out_panel(panel, is_inset=at > 0) for at, panel in enumerate(panels)]
+@dataclass(frozen=True)
+class MapLayout:
+    main: Layout
+    close_up: Layout | None
+    insets: list[Layout]
 
 
-def _lay_out_panel(panel: MapPanel, is_inset: bool) -> Layout:
+def lay_out(site_map: SiteMap) -> MapLayout:
+    """A site that is in the close-up has its number there, and only a pin on the main panel."""
+    main, close_up, numbered = site_map.main, None, set()
+    if site_map.close_up:
+        near = site_map.close_up.panel
+        close_up = _lay_out_panel(near, near.markers, MAIN_BADGES_ACROSS)
+        numbered = {marker.rank for marker in near.markers}
+    rest = [marker for marker in main.markers if marker.rank not in numbered]
+    insets = [_lay_out_panel(each, each.markers, INSET_BADGES_ACROSS) for each in site_map.insets]
+    return MapLayout(_lay_out_panel(main, rest, MAIN_BADGES_ACROSS), close_up, insets)
+
+
+def _lay_out_panel(panel: MapPanel, markers: list[Marker], n_across: int) -> Layout:
     shades = panel.unpack_shades()
-    enlargement = min(MAX_ENLARGEMENT, max(1, math.sqrt(DENSE_DOTS / np.count_nonzero(shades))))
+    sparseness = math.sqrt(DENSE_FILL * max(shades.shape) ** 2 / max(1, np.count_nonzero(shades)))
+    enlargement = min(MAX_ENLARGEMENT, max(1, sparseness))
     dots = []
     for shade, (width, opacity) in enumerate(zip(SHADE_WIDTHS, SHADE_OPACITIES, strict=True), 1):
         y, x = np.nonzero(shades == shade)
         dots.append(Dots(x, y, width * enlargement, opacity))
-    across = INSET_BADGES_ACROSS if is_inset else MAIN_BADGES_ACROSS
-    radius = max(panel.width, 0.8 * panel.height) / across / 2
+    radius = max(panel.width, 0.8 * panel.height) / n_across / 2
     metres = _round_down(SCALE_SHARE * panel.width * panel.metres_per_pixel)
     label = f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"
-    badges = _place_badges(panel, radius)
+    badges = _place_badges(panel, markers, radius)
     return Layout(panel, dots, radius, badges, metres / panel.metres_per_pixel, label)
 
 
@@ -82,9 +97,9 @@ def _round_down(length: float) -> float:
     return max(step * power for step in (1, 2, 5) if step * power <= length)
 
 
-def _place_badges(panel: MapPanel, radius: float) -> list[Badge]:
+def _place_badges(panel: MapPanel, markers: list[Marker], radius: float) -> list[Badge]:
     """In rank order, each at the nearest spot that hides no top site and no other badge."""
-    sites = np.array([complex(each.x, each.y) for each in panel.markers])
+    sites = np.array([complex(each.x, each.y) for each in markers])
     turns = np.exp(2j * np.pi * (np.arange(24) / 24 - 1 / 8))
     offsets = radius * np.outer(np.arange(1.6, 2 * MAIN_BADGES_ACROSS, 0.5), turns).ravel()
     placed: list[complex] = []
@@ -99,5 +114,5 @@ def _place_badges(panel: MapPanel, radius: float) -> list[Badge]:
         placed.append(spots[(4 * ~is_inside + 2 * hides_badge + hides_site).argmin()])
     return [
         Badge(marker, round(spot.real, 1), round(spot.imag, 1))
-        for marker, spot in zip(panel.markers, placed, strict=True)
+        for marker, spot in zip(markers, placed, strict=True)
     ]

@@ -20,7 +20,7 @@ def sites_section(summary: SiteSummary | None) -> Markup:
         environment.get_template("sites.html").render(
             sites=summary,
             words=map_sentences,
-            layouts=lay_out(summary.panels) if summary else [],
+            layouts=lay_out(summary.map) if summary and summary.map else None,
             n_unfolded=N_SITES_UNFOLDED,
         )
     )
@@ -28,14 +28,14 @@ def sites_section(summary: SiteSummary | None) -> Markup:
 
 def map_thumbnail(summary: SiteSummary | None) -> Markup:
     """The section's main panel again, without its numbers. It needs the section on its page."""
-    if summary is None or not summary.panels:
+    if summary is None or summary.map is None:
         return Markup()
-    panel = summary.panels[0]
+    panel = summary.map.main
     radius = max(panel.width, panel.height) / 70
     circle = Markup('<circle cx="{}" cy="{}" r="{:.1f}"/>')
     return Markup(
         '<svg viewBox="0 0 {} {}" role="img" aria-label="Map of the collisions and the top sites">'
-        '<use href="#map-dots-0"/>'
+        '<use href="#map-dots-main"/>'
         '<g style="fill: var(--alarm); stroke: var(--paper)" stroke-width="3">{}</g></svg>'
     ).format(
         panel.width,

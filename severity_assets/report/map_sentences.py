@@ -117,8 +117,8 @@ def describe_totals(summary: SiteSummary) -> list[str]:
         return []
     cut, at_known = proof.cuts[-1], proof.n_later_ksi - proof.n_later_ksi_at_new_sites
     sentences = [
-        f"It expected {count(cut.expected)} there, and {count(proof.expected)} at all "
-        f"{proof.n_sites:,} ranked sites, where {at_known:,} followed."
+        f"The ranking expected {count(cut.expected)} at its top sites, and {count(proof.expected)} "
+        f"at all {proof.n_sites:,} ranked sites, where {at_known:,} followed."
     ]
     totals = [(cut.expected, cut.found), (proof.expected, at_known)]
     if missed := [each for each in totals if not _is_close(*each)]:

@@ -156,12 +156,11 @@ def test_a_site_without_ksi_is_still_ranked_by_its_collisions():
 
 def test_a_circumstance_stands_out_only_where_it_was_planted(ranking):
     rows, busiest = town(), ranking.table["site"][0]
-    is_dark = (rows["site"] == busiest) & (rows.index % 4 > 0)
-    rows.loc[is_dark, "light"] = "Dark"
-    there = rows[rows["site"] == busiest]
-    n, usual = (there["light"] == "Dark").sum(), len(there) * (rows["light"] == "Dark").mean()
+    is_there = rows["site"] == busiest
+    rows.loc[is_there & (rows.index % 4 > 0), "light"] = "Dark"
+    here, overall = ((each["light"] == "Dark").mean() for each in (rows[is_there], rows))
     found = rank(rows).table.set_index("site")["circumstances"]
-    assert found[busiest] == f"light: Dark ({n} of {len(there)}, against {usual:.1f})"
+    assert found[busiest] == f"light: Dark ({here:.0%} here, {overall:.0%} overall)"
     assert (ranking.table["circumstances"] != "").mean() < 0.05
 
 
@@ -217,15 +216,16 @@ def test_an_overseas_part_gets_a_panel_and_a_stray_point_none():
     is_overseas = rows["site"].str.fullmatch(r"Junction \d\d?")
     rows.loc[is_overseas, "longitude"] -= 90
     rows.loc[0, ["site", "longitude", "latitude"]] = ["Astray", 5.0, 50.0]
-    summary = rank(rows).summary
-    assert [round(panel.longitude) for panel in summary.panels] == [30, -60]
-    assert summary.panels[1].n_collisions == is_overseas[1:].sum()
-    assert summary.n_off_map == 1
-    assert sorted(m.rank for panel in summary.panels for m in panel.markers) == list(range(1, 21))
+    site_map = rank(rows).summary.map
+    panels = [site_map.main, *site_map.insets]
+    assert [round(panel.longitude) for panel in panels] == [30, -60]
+    assert panels[1].n_collisions == is_overseas[1:].sum()
+    assert site_map.n_left_off == 1
+    assert sorted(marker.rank for each in panels for marker in each.markers) == list(range(1, 21))
 
 
 def test_the_map_is_true_to_scale_with_north_up(ranking):
-    [panel], (first, second) = ranking.summary.panels, ranking.summary.top[:2]
+    panel, (first, second) = ranking.summary.map.main, ranking.summary.top[:2]
     one, other = panel.markers[:2]
     drawn = np.array([other.x - one.x, one.y - other.y]) * panel.metres_per_pixel
     degrees = np.array([second.longitude - first.longitude, second.latitude - first.latitude])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from severity_assets.findings.site_map import draw_panels
+from severity_assets.findings.site_map import draw_site_map
 from severity_assets.findings.site_results import Cut, Period, Proof, RuleResult
 from severity_assets.findings.sites import rank_sites
 from severity_assets.report import map_sentences as words
@@ -24,6 +24,17 @@ MARKUP = '<script>alert("$x$ | *y*")</script>'
 def summary():
     rows = town()
     rows["site"] = rows["site"].replace(rows["site"].mode()[0], MARKUP)
+    return rank_sites(clean(rows), describe()).summary
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    """The twelve busiest sites are all in the middle of the town."""
+    rows = town()
+    is_busy = rows["site"].isin(rows["site"].value_counts().index[:12])
+    for axis in ("longitude", "latitude"):
+        middle = rows[axis].mean()
+        rows[axis] = middle + (rows[axis] - middle) * np.where(is_busy, 0.2, 3)
     return rank_sites(clean(rows), describe()).summary
 
 
@@ -151,17 +162,32 @@ def test_a_sites_name_stays_text(summary):
     assert r"\$x\$ \| \*y\*" in sites_markdown(summary)
 
 
-def test_every_number_links_to_its_row_and_back(summary):
+@pytest.mark.parametrize("name", ["summary", "crowded"])
+def test_every_number_links_to_its_row_and_back(name, request):
+    summary = request.getfixturevalue(name)
     page = sites_section(summary) + map_thumbnail(summary)
     links = re.findall(r'href="([^"]+)"', page)
     assert len(links) == 2 * len(summary.top) + 1
     assert all(page.count(f'id="{link[1:]}"') == 1 for link in links)
 
 
+def test_only_a_crowd_of_top_sites_gets_a_close_up(summary, crowded):
+    assert summary.map.close_up is None
+    left, top, width, height = crowded.map.close_up.outline
+    outlined = [
+        each.rank
+        for each in crowded.map.main.markers
+        if 0 < each.x - left < width and 0 < each.y - top < height
+    ]
+    assert [badge.site.rank for badge in lay_out(crowded.map).close_up.badges] == outlined
+    assert len(outlined) >= 10
+
+
 def test_numbers_do_not_hide_one_another_and_the_scale_is_true(summary):
-    [panel] = summary.panels
+    panel = summary.map.main
     crowded = [each.model_copy(update={"x": 3.0, "y": 3.0}) for each in panel.markers]
-    [layout] = lay_out([panel.model_copy(update={"markers": crowded})])
+    main = panel.model_copy(update={"markers": crowded})
+    layout = lay_out(summary.map.model_copy(update={"main": main})).main
     spots = [(badge.x, badge.y) for badge in layout.badges]
     assert min(dist(*pair) for pair in combinations(spots, 2)) > 2 * layout.radius
     assert np.min(spots) > layout.radius - 0.1
@@ -174,14 +200,14 @@ def test_a_country_full_of_collisions_keeps_the_page_small(summary):
     points = np.random.default_rng(0).uniform(0, 8, (1_000_000, 2))
     points[:, 0] += np.r_[np.repeat(np.arange(1, 10), 20_000), np.zeros(820_000)] * 18
     top = pd.DataFrame([site.model_dump() for site in summary.top])
-    panels, _ = draw_panels(pd.DataFrame(points, columns=["longitude", "latitude"]), top)
-    full = summary.model_copy(update={"panels": panels})
-    assert len(panels) == 7
+    site_map = draw_site_map(pd.DataFrame(points, columns=["longitude", "latitude"]), top)
+    full = summary.model_copy(update={"map": site_map})
+    assert len(site_map.insets) == 6
     assert len(sites_section(full)) < 1_000_000
     assert len(full.model_dump_json()) < 150_000
 
 
-def test_the_exported_map_has_a_title_a_legend_and_the_sites(summary, tmp_path):
+def test_the_exported_map_has_a_title_a_legend_and_the_sites(summary, crowded, tmp_path):
     from severity_assets.report.map_chart import draw_map
 
     figure = draw_map(summary, "Synthetic town.")
@@ -190,3 +216,4 @@ def test_the_exported_map_has_a_title_a_legend_and_the_sites(summary, tmp_path):
     assert MARKUP in texts
     assert len(figure.legends[0].texts) == 2
     figure.savefig(tmp_path / "map.svg")
+    assert len(draw_map(crowded).axes) == 2
