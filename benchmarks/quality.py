@@ -1,82 +1,171 @@
 """Prints the quality tables of docs/benchmarks.md: our defaults beside other libraries' defaults.
 
-Usage: python -m benchmarks.quality DATA_FOLDER
+Every model gets the same folds and columns. CatBoost takes most of the time, so `--keep FOLDER`
+stores each rival's predictions and CPU seconds, by data, fold and version, for the next run.
 """
 
-import sys
+import argparse
 import tempfile
+import time
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.harness import SEATTLE, make_home, print_header, print_row, read_metrics, timed
+import joblib
+import numpy as np
+from catboost import CatBoostClassifier
+from lightgbm import LGBMClassifier
+
+from benchmarks.harness import SEATTLE, print_header, print_row
+from severity_assets.collisions.clean import clean_collisions
 from severity_assets.drafting.draft import draft_description
-from severity_assets.report.verdict import review_row, worst_class
+from severity_assets.features.bundles import gather_bundles
+from severity_assets.features.encode import encode_collisions
+from severity_assets.features.impute import impute_collisions
+from severity_assets.features.split import assign_folds
+from severity_assets.features.training import PLACE
+from severity_assets.models.catalog import BALANCED, list_models
+from severity_assets.models.cross_validation import cross_validate
+from severity_assets.performance.intervals import auc_interval
+from severity_assets.performance.out_of_fold import read_repeat
+from severity_assets.performance.ranking import Ranking
+from severity_assets.plan import make_plan
 from severity_assets.report.wording import count, fixed, percent, score
+from severity_assets.settings import Settings, Validation
+from severity_assets.sources.find import find_files, fingerprint
+from severity_assets.sources.read import read_files
 
+OURS = ["ordinal_boosting", "ordinal_logistic"]
 RIVALS = {
-    "extra": ["forest_undersampled"],
-    "custom": {"lightgbm": {"classifier": "lightgbm.LGBMClassifier", "parameters": {"n_jobs": 1}}},
+    "LightGBM": partial(LGBMClassifier, n_jobs=1, verbose=-1),
+    "CatBoost": partial(CatBoostClassifier, thread_count=1, silent=True, allow_writing_files=False),
 }
-LABELS = {"forest_undersampled": "imbalanced-learn's balanced forest", "lightgbm": "LightGBM"}
+CATALOG = list_models(Settings())
+ADDIS = "addis_ababa/rta.csv.gz"
 
 
-def evaluate(scratch, **settings):
-    env = make_home(scratch, **settings)
-    timed("severity", "run", env=env)
-    return read_metrics(env)
-
-
-def compare(data, scratch):
-    addis, draft = str(data / "addis_ababa/rta.csv.gz"), scratch / "addis.toml"
+def list_inputs(data, scratch):
+    """By label, the arguments of `read`."""
     classes = ["Slight Injury", "Serious Injury", "Fatal injury"]
-    draft.write_text(draft_description(addis, "Accident_severity", classes), encoding="utf-8")
-    inputs = {
-        "Seattle": {"source": str(data / SEATTLE)},
-        "Seattle, `next_year`": {
-            "source": str(data / SEATTLE),
-            "validation": {"scheme": "next_year"},
-        },
-        "Leeds": {"source": str(data / "leeds"), "dataset": "leeds"},
-        "Addis Ababa": {"source": addis, "dataset": str(draft)},
+    draft = scratch / "addis.toml"
+    draft.write_text(draft_description(str(data / ADDIS), "Accident_severity", classes), "utf-8")
+    return {
+        "France": {"source": "france", "dataset": "france"},
+        "Seattle": {"source": SEATTLE},
+        "West Yorkshire": {"source": "stats19", "dataset": "stats19"},
+        "Leeds": {"source": "leeds", "dataset": "leeds"},
+        "New York": {"source": "new_york", "dataset": "new_york"},
+        "Addis Ababa": {"source": ADDIS, "dataset": str(draft)},
+        "Seattle, 2018 to 2024": {"source": "seattle/places_2018_2024.csv.gz"},
         "Seattle's walkers and cyclists": {
-            "source": str(data / "seattle/pedestrians_and_cyclists_2004_2022.csv")
+            "source": "seattle/pedestrians_and_cyclists_2004_2022.csv"
         },
-        "Seattle, 2,000 rows": {"source": str(data / "seattle/export_2018.csv")},
-        "Seattle, 1,026 rows": {"source": str(data / "seattle/export_2026_02.geojson")},
+        "Seattle, 2,000 rows": {"source": "seattle/export_2018.csv"},
+        "Seattle, 1,026 rows": {"source": "seattle/export_2026_02.geojson"},
+        "France, with place": {"source": "france", "dataset": "france", "place": True},
+        "Seattle, `next_year`": {"source": SEATTLE, "scheme": "next_year"},
     }
-    print_header("Data (fatal tested)", "Model", "Log loss", "Fatal AUC", "In top 5%", "Expected")
-    for label, settings in inputs.items():
-        metrics = evaluate(scratch, models=RIVALS, **settings)
-        shown = [metrics["recommended"], "lightgbm", "forest_undersampled", "forest_balanced"]
-        for name in dict.fromkeys([*shown, *(metrics["models"] if label == "Seattle" else ())]):
-            model = metrics["models"][name]
-            fatal = model["per_class"][worst_class(metrics)]
-            title = LABELS.get(name, model["label"])
-            print_row(
-                f"{label} ({fatal['support']})" if name == shown[0] else "",
-                f"**{title}**" if name == shown[0] else title,
-                fixed(model["log_loss"]),
-                score(fatal["roc_auc"], fatal["roc_auc_interval"]),
-                percent(review_row(metrics, name)["worst"]),
-                count(fatal["expected"]),
-            )
 
 
-def vary_the_seed(data, scratch):
+def read(data, source, dataset="seattle", place=False, scheme="stratified"):
+    plan = make_plan(Settings(dataset=dataset))
+    names = [name for name in plan.predictors if name != PLACE] + ([PLACE] if place else [])
+    raw = read_files(fingerprint(find_files(str(data / source))), plan.description)
+    imputed = impute_collisions(clean_collisions(raw, plan.description, names))
+    encoded = encode_collisions(imputed, plan.target_classes)
+    return encoded, assign_folds(encoded.outcomes, Validation(scheme=scheme))
+
+
+def run_ours(name, bundles):
+    """The probabilities by bundle and the CPU seconds, which include the predictors' importance."""
+    start = time.process_time()
+    return cross_validate(CATALOG[name], bundles).probabilities[0], time.process_time() - start
+
+
+def run_rival(name, encoded, folds, keep):
+    """The probabilities by row and the CPU seconds. Where place is used, it gets the points."""
+    x = encoded.one_hot.join(encoded.points).to_numpy(np.float32)
+    y = encoded.outcomes["severity"].cat.codes.to_numpy()
+    probabilities, seconds = np.full((len(y), len(encoded.classes)), np.nan), 0
+    for split in folds.splits():
+        key = joblib.hash((x, y, split.train, split.test, version(name.lower())))
+        path = keep / f"{name}-{key}.npz"
+        if not path.exists():
+            start = time.process_time()
+            model = RIVALS[name]().fit(x[split.train], y[split.train])
+            predicted = np.zeros((split.test.sum(), len(encoded.classes)))
+            predicted[:, model.classes_] = model.predict_proba(x[split.test])
+            np.savez(path, predicted=predicted, seconds=time.process_time() - start)
+        with np.load(path) as kept:
+            probabilities[split.test] = kept["predicted"]
+            seconds += float(kept["seconds"])
+    return probabilities, seconds
+
+
+def compare(label, encoded, folds, keep):
+    bundles, bundle_of_row = gather_bundles(encoded, folds)
+    results = {CATALOG[name].label: run_ours(name, bundles) for name in OURS}
+    example_row = np.unique(bundle_of_row, return_index=True)[1]
+    for name in RIVALS:
+        probabilities, seconds = run_rival(name, encoded, folds, keep)
+        results[name] = probabilities[example_row], seconds
+    for position, (name, (probabilities, seconds)) in enumerate(results.items()):
+        tested = read_repeat(bundles.severity, probabilities, bundles.n_rows)
+        worst, auc = tested.worst, tested.worst.roc_auc()
+        two_worst = Ranking(
+            tested.probabilities[:, -2:].sum(axis=1),
+            tested.severity >= tested.n_classes - 2,
+            tested.weight,
+        )
+        print_row(
+            "" if position else f"{label} ({count(tested.weight @ worst.is_positive)})",
+            name,
+            fixed(tested.log_loss().value, 4),
+            score(auc.value, auc_interval(auc, bundles)),
+            fixed(two_worst.roc_auc().value),
+            percent(worst.share_found(0.05, worst.is_positive).value),
+            count(tested.expected(tested.n_classes - 1)),
+            f"{seconds:.1f}",
+        )
+
+
+def vary_the_seed(encoded):
     print_header(
         "Seed", "Log loss", "Fatal AUC", "Alarms", "Balanced forest finds", "We find", "Ratio"
     )
     for seed in range(5):
-        metrics = evaluate(scratch, source=str(data / SEATTLE), validation={"seed": seed})
-        best, forest = (
-            metrics["models"][name] for name in (metrics["recommended"], "forest_balanced")
+        settings = Settings(validation=Validation(seed=seed))
+        bundles, _ = gather_bundles(encoded, assign_folds(encoded.outcomes, settings.validation))
+        ours, forest = (
+            read_repeat(bundles.severity, predictions.probabilities[0], bundles.n_rows)
+            for name in (OURS[0], BALANCED)
+            for predictions in [cross_validate(list_models(settings)[name], bundles)]
         )
-        theirs, ours = forest["confusion"][-1][-1], forest["recommended_finds_with_equal_alarms"]
-        alarms = sum(row[-1] for row in forest["confusion"])
-        figures = fixed(best["log_loss"]), fixed(best["per_class"]["fatal"]["roc_auc"])
-        print_row(str(seed), *figures, *map(count, (alarms, theirs, ours)), f"{ours / theirs:.2f}×")
+        flagged = forest.confusion(forest.predicted)[:, -1]
+        found = float(ours.worst.n_found(flagged.sum()))
+        print_row(
+            str(seed),
+            fixed(ours.log_loss().value),
+            fixed(ours.worst.roc_auc().value),
+            *map(count, (flagged.sum(), flagged[-1], found)),
+            f"{found / flagged[-1]:.2f}×",
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the rivals' results")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        keep = arguments.keep or Path(scratch)
+        keep.mkdir(parents=True, exist_ok=True)
+        figures = "Log loss", "Fatal AUC", "Two worst classes' AUC", "In top 5%", "Expected"
+        print_header("Data (fatal tested)", "Model", *figures, "CPU s")
+        for label, options in list_inputs(arguments.data, Path(scratch)).items():
+            compare(label, *read(arguments.data, **options), keep)
+    vary_the_seed(read(arguments.data, SEATTLE)[0])
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        for table in (compare, vary_the_seed):
-            table(Path(sys.argv[1]).resolve(), Path(folder))
+    main()

@@ -11,7 +11,7 @@ from typing import Any
 
 from severity_assets.errors import ClusterError
 from severity_assets.models.parallel import Workers, run_single_threaded
-from severity_assets.storage.versions import hash_source, library_versions
+from severity_assets.storage.versions import hash_code, library_versions
 
 CONNECT_SECONDS = 5
 STALL_SECONDS = 15
@@ -87,4 +87,4 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 
 
 def _installation() -> tuple[str, dict[str, str]]:
-    return hash_source("features", "models"), library_versions()
+    return hash_code("models.cross_validation"), library_versions()

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from severity_assets.datasets.description import PLACE
 from severity_assets.features.neighbours import Neighbourhood, learn_neighbourhood
-from severity_assets.features.training import Counts as Counts
-from severity_assets.features.training import Training
+from severity_assets.features.training import Counts, Training
 from severity_assets.features.vocabulary import Matrix, Vocabulary, learn_vocabulary, to_codes
 
 Probabilities = NDArray[np.float64]
@@ -76,10 +75,8 @@ class Fitted:
         return self.predict_codes(self.encode(predictors, points))
 
 
-def fit_learner(learner: Learner, training: Training, *old) -> Fitted:
+def fit_learner(learner: Learner, training: Training) -> Fitted:
     """Fits a copy of the learner."""
-    if old:
-        training = Training.from_counts(training, old[0], [""] * old[1].shape[1], old[1])
     fitted, examples = learn_encoding(learner, training)
     fitted.learner.fit(examples)
     return fitted

@@ -49,7 +49,7 @@ def test_losing_one_worker_changes_nothing_and_losing_the_last_is_an_error(home,
 
 
 def test_a_worker_with_other_code_is_refused(home, monkeypatch):
-    monkeypatch.setattr(cluster, "hash_source", lambda *_: "edited")
+    monkeypatch.setattr(cluster, "hash_code", lambda *_: "edited")
     with (
         dask_cluster(home, 1) as (address, _),
         pytest.raises(SeverityError, match="Install the same"),

@@ -1,1 +1,0 @@
-from severity_assets.models.logistic import OrdinalLogistic as OrdinalLogistic
