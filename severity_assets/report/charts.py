@@ -100,7 +100,7 @@ def precision_recall(metrics: Metrics, name: str) -> LinePlot:
     return LinePlot(
         f"Precision and recall: {plain(name)}",
         _share_axis("Found (recall)"),
-        _share_axis("Alarms that are right (precision)", highest),
+        _share_axis("Alarms right (precision)", highest),
         lines,
         f"Average precision is {loss(figures.average_precision)} for {featured_label(metrics)}; "
         f"guessing scores {loss(figures.support / n_tested(metrics))}.",
@@ -216,13 +216,14 @@ def odds(outcome: OutcomeFactors, shown: Sequence[factors.Estimate]) -> DotPlot:
     """The forest plot. Levels whose interval holds 1 are grey."""
     dots = [
         Dot(
-            each.factor.label if each.is_flag else f"{each.factor.label}: {each.level.level}",
+            each.factor.label if each.is_flag else each.level.level,
             factors.adjusted(each.level),
             each.value,
             (each.low, each.high),
             plots.RED if each.low > 1 else plots.BLUE if each.high < 1 else GREY,
             hollow=each.level.crude_odds_ratio or None,
-            note="" if each.is_flag else f"against {quoted(each.factor.reference)}",
+            group="" if each.is_flag else each.factor.label,
+            group_note="" if each.is_flag else f"against {quoted(each.factor.reference)}",
         )
         for each in shown
     ]

@@ -101,7 +101,7 @@ def _draw_lines(plot: LinePlot) -> Figure:
 
 
 def _draw_dots(plot: DotPlot) -> Figure:
-    figure, axes = _add_axes(10.5, 2.1 + 0.28 * len(plot.dots), (4.5, 1.9))
+    figure, axes = _add_axes(10.5, 2.1 + 0.38 * len(plot.dots), (4.5, 1.9))
     at = plot.axis.position
     handles: dict[str, Line2D] = {}
     axes.axvline(at(plot.reference), color=GREY, linestyle="--", linewidth=1)
@@ -117,7 +117,8 @@ def _draw_dots(plot: DotPlot) -> Figure:
                 at(dot.hollow), row, "o", color=GREY, fillstyle="none", clip_on=False
             )
     axes.set_xticks(*_ticks(plot.axis))
-    axes.set_yticks(range(len(plot.dots)), [_short(dot.label) for dot in plot.dots], size=9)
+    labels = [f"{_short(dot.full_label)}\n{_short(dot.group_note)}".strip() for dot in plot.dots]
+    axes.set_yticks(range(len(labels)), labels, size=9)
     axes.set(xlim=(0, 1), ylim=(len(plot.dots) - 0.5, -0.5), xlabel=plot.axis.label)
     axes.grid(visible=True, axis="x")
     axes.legend(handles.values(), handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)

@@ -92,8 +92,14 @@ class Dot:
     colour: str = BLUE
     hollow: float | None = None
     """A second figure to compare with, such as the crude odds ratio."""
-    note: str = ""
+    group: str = ""
+    """The heading under which it stands, such as a level's predictor."""
+    group_note: str = ""
     is_chosen: bool = False
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.group}: {self.label}" if self.group else self.label
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _draw_axes(plot: LinePlot) -> str:
     return (
         f'<path d="{"".join(grid)}" stroke="currentColor" opacity=".14"/>'
         f'<path d="M{LEFT} {TOP}V{BOTTOM}H{RIGHT}" fill="none" stroke="currentColor" opacity=".5"/>'
-        f'<g fill="currentColor" font-size="11" text-anchor="middle">{"".join(texts)}</g>'
+        f'<g fill="currentColor" font-size="12" text-anchor="middle">{"".join(texts)}</g>'
     )
 
 

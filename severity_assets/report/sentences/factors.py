@@ -20,8 +20,8 @@ from severity_assets.results.metrics import Metrics
 from severity_assets.statistics import Z
 
 ASSOCIATIONS = (
-    "These are associations among reported collisions, not causes. They do not say what changing "
-    "a road or a behaviour would do."
+    "These are associations among reported collisions, not causes. Only the predictors in this "
+    "data are held equal, and nothing here says what changing a road or a behaviour would do."
 )
 N_NAMED = 3
 N_CORRECTED = 2
@@ -93,6 +93,15 @@ def standing_out(outcome: OutcomeFactors) -> list[Estimate]:
     return chosen
 
 
+def raising(outcome: OutcomeFactors) -> list[Estimate]:
+    """The levels that the answer names."""
+    return [each for each in standing_out(outcome) if each.value > 1][:N_NAMED]
+
+
+def lowering(outcome: OutcomeFactors) -> list[Estimate]:
+    return [each for each in standing_out(outcome) if each.value < 1][:N_NAMED]
+
+
 def overstated(outcome: OutcomeFactors) -> list[Estimate]:
     """Levels whose high crude odds ratio is mostly due to other factors, the commonest first."""
     found = [
@@ -107,19 +116,17 @@ def overstated(outcome: OutcomeFactors) -> list[Estimate]:
 
 
 def worth_showing(outcome: OutcomeFactors) -> list[Estimate]:
-    """The levels that the sentences name and the next clearest, from the highest odds down."""
-    clear = standing_out(outcome)
-    chosen = [
-        *[each for each in clear if each.value > 1][:N_NAMED],
-        *[each for each in clear if each.value < 1][:N_NAMED],
-        *overstated(outcome)[:N_CORRECTED],
-    ]
-    for each in [*clear, *estimates(outcome)]:
+    """The levels that the sentences name and the next clearest, predictor by predictor."""
+    chosen = [*raising(outcome), *lowering(outcome), *overstated(outcome)[:N_CORRECTED]]
+    for each in [*standing_out(outcome), *estimates(outcome)]:
         n_of_factor = sum(other.factor is each.factor for other in chosen)
         if len(chosen) < N_SHOWN and n_of_factor < N_NAMED and each not in chosen:
             chosen.append(each)
     distinct = {(each.factor.predictor, each.level.level): each for each in chosen}
-    return sorted(distinct.values(), key=lambda each: -each.value)
+    by_factor: dict[str, list[Estimate]] = {}
+    for each in sorted(distinct.values(), key=lambda each: -each.value):
+        by_factor.setdefault(each.factor.predictor, []).append(each)
+    return [each for levels in by_factor.values() for each in levels]
 
 
 def leading_outcome(metrics: Metrics) -> OutcomeFactors | None:
@@ -135,23 +142,22 @@ def answer(outcome: OutcomeFactors, unit: str) -> str:
         return f"With {cases}, there are too few to judge which factors go with them."
     is_partial = outcome.limited or outcome.wide
     others = "the strongest other factors" if is_partial else "the other factors"
-    raised = [str(each) for each in standing_out(outcome) if each.value > 1][:N_NAMED]
-    if raised:
+    if raised := [str(each) for each in raising(outcome)]:
         return f"With {others} held equal, {name} outcomes go most clearly with {listed(raised)}."
     return f"With {others} held equal, no factor goes with more {name} outcomes beyond chance."
 
 
 def findings(outcome: OutcomeFactors, unit: str) -> list[str]:
     """What else the odds ratios show, after the answer."""
-    clear, name, sentences = standing_out(outcome), plain(outcome.outcome), []
-    top = next((each for each in clear if each.value > 1), None)
+    name, sentences = plain(outcome.outcome), []
+    top = next(iter(raising(outcome)), None)
     if top and (change := top.level.risk_change_per_1000):
         otherwise = "without it" if top.is_flag else f"with {quoted(top.factor.reference)}"
         sentences.append(
             f"In 1,000 {unit} with {top.name}, {fixed(change, 1 if change < 10 else 0)} more are "
             f"{name} than in like ones {otherwise}."
         )
-    if lowered := [str(each) for each in clear if each.value < 1][:N_NAMED]:
+    if lowered := [str(each) for each in lowering(outcome)]:
         sentences.append(f"Lower odds go with {listed(lowered)}.")
     sentences += [
         f"Crude rates overstate {each.name}: its odds ratio falls from "

@@ -127,15 +127,16 @@ def alarms(metrics: Metrics) -> str | None:
     if metrics.balanced_against_unweighted is None or not is_worst_judged(metrics):
         return None
     unweighted, balanced = metrics.models[UNWEIGHTED], metrics.models[BALANCED]
+    n_alarms, n_found = _n_alarms(balanced), balanced.confusion[-1][-1]
     sentence = (
-        f"With weights it finds {counted(balanced.confusion[-1][-1], worst_cases(metrics))} in "
-        f"{counted(_n_alarms(balanced), 'alarms')}, against {count(unweighted.confusion[-1][-1])} "
-        f"in {count(_n_alarms(unweighted))} without"
+        f"With weights it raises {counted(n_alarms, 'alarms')} and finds "
+        f"{counted(n_found, worst_cases(metrics))}; without, it raises "
+        f"{count(_n_alarms(unweighted))} and finds {count(unweighted.confusion[-1][-1])}."
     )
     found = balanced.recommended_finds_with_equal_alarms
-    if _n_alarms(balanced) and found is not None:
-        sentence += f"; in {count(_n_alarms(balanced))} the recommended model finds {count(found)}"
-    return sentence + "."
+    if n_alarms and found is not None:
+        sentence += f" With {counted(n_alarms, 'alarms')}, the recommended model finds {count(found)}."
+    return sentence
 
 
 def accuracy_beside_found(metrics: Metrics) -> str | None:
