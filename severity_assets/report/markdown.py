@@ -117,8 +117,3 @@ def write_summary(metrics: Metrics, standing: Sequence[str]) -> str:
         ]
     parts.append(f"Evaluation {escape(metrics.evaluation)}, data {metrics.data.data_hash[:12]}.")
     return _paragraphs(*parts) + "\n"
-
-
-# Transitional.
-comparison_rows, describe_data = rows.comparison_rows, data.describe_data
-drift_lines = changes.drift_lines

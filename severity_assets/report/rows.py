@@ -131,15 +131,15 @@ def review_rows(metrics: Metrics) -> Rows:
     top, has_several_files = metrics.review_list, len(metrics.data.files) > 1
     columns = {
         "Rank": [str(row.rank) for row in top],
-        "Key": [row.key or "" for row in top],
         "Date": [str(row.date or "") for row in top],
+        "Outcome": [plain(row.severity) for row in top],
+        "Note": ["near miss" if row.near_miss else "" for row in top],
+        f"Chance, {plain(metrics.worst_class)}": [percent(row.p_worst) for row in top],
+        "Key": [row.key or "" for row in top],
         "Source row": [
             f"{row.source_file}: {row.source_row}" if has_several_files else str(row.source_row)
             for row in top
         ],
-        "Outcome": [plain(row.severity) for row in top],
-        "Note": ["near miss" if row.near_miss else "" for row in top],
-        f"Chance, {plain(metrics.worst_class)}": [percent(row.p_worst) for row in top],
         "Reasons": [row.reasons or "none stands out" for row in top],
     }
     filled = [[title, *cells] for title, cells in columns.items() if any(cells)]

@@ -37,7 +37,3 @@ def about_the_models(metrics: Metrics) -> list[str]:
 def which_factors(metrics: Metrics) -> str | None:
     outcome = factors.leading_outcome(metrics)
     return factors.answer(outcome, metrics.data.unit) if outcome else None
-
-
-SYNTHETIC_NOTICE = data.SYNTHETIC_NOTICE
-review_row, worst_class = Metrics.review_of, Metrics.worst_class.fget  # Transitional.

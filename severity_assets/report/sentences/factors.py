@@ -103,21 +103,24 @@ def lowering(outcome: OutcomeFactors) -> list[Estimate]:
 
 
 def overstated(outcome: OutcomeFactors) -> list[Estimate]:
-    """Levels whose high crude odds ratio is mostly due to other factors, the commonest first."""
+    """Levels whose high crude odds ratio is mostly due to other factors.
+
+    They are in order of how many cases the crude figure wrongly puts down to them.
+    """
     found = [
-        each
+        (each.level.n_outcome * (1 - each.value / crude), each)
         for each in estimates(outcome)
         if (crude := each.level.crude_odds_ratio)
         and crude >= MIN_CRUDE_TO_CORRECT
         and crude > each.high
         and crude > each.value**2
     ]
-    return sorted(found, key=lambda each: -each.level.n_outcome)
+    return [each for _, each in sorted(found, key=lambda pair: -pair[0])][:N_CORRECTED]
 
 
 def worth_showing(outcome: OutcomeFactors) -> list[Estimate]:
     """The levels that the sentences name and the next clearest, predictor by predictor."""
-    chosen = [*raising(outcome), *lowering(outcome), *overstated(outcome)[:N_CORRECTED]]
+    chosen = [*raising(outcome), *lowering(outcome), *overstated(outcome)]
     for each in [*standing_out(outcome), *estimates(outcome)]:
         n_of_factor = sum(other.factor is each.factor for other in chosen)
         if len(chosen) < N_SHOWN and n_of_factor < N_NAMED and each not in chosen:
@@ -163,7 +166,7 @@ def findings(outcome: OutcomeFactors, unit: str) -> list[str]:
         f"Crude rates overstate {each.name}: its odds ratio falls from "
         f"{ratio(each.level.crude_odds_ratio)} to {ratio(each.value, (each.low, each.high))} once "
         "other factors are held equal."
-        for each in overstated(outcome)[:N_CORRECTED]
+        for each in overstated(outcome)
     ]
     return sentences
 

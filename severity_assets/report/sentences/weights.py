@@ -135,7 +135,9 @@ def alarms(metrics: Metrics) -> str | None:
     )
     found = balanced.recommended_finds_with_equal_alarms
     if n_alarms and found is not None:
-        sentence += f" With {counted(n_alarms, 'alarms')}, the recommended model finds {count(found)}."
+        sentence += (
+            f" With {counted(n_alarms, 'alarms')}, the recommended model finds {count(found)}."
+        )
     return sentence
 
 
