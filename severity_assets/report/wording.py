@@ -114,7 +114,8 @@ def ratio(value: float | None, interval: Sequence[float] | None = None) -> str:
         return f"{ratio(value)} ({ratio(interval[0])} to {ratio(interval[1])})"
     if value == 0:
         return "0"
-    return fixed(value, 2 if 1 <= value < 1.1 else max(0, 1 - math.floor(math.log10(value))))
+    digits = max(0, 1 - math.floor(math.log10(value)))
+    return fixed(value, digits + 1 if 0.99 < value < 1.1 else digits)
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:

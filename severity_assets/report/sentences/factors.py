@@ -209,6 +209,13 @@ def caveats(metrics: Metrics, outcome: OutcomeFactors) -> list[str]:
             "Predictors that say much the same thing would hide each other's effect, so they are "
             f"estimated apart: {'; '.join(overlaps)}."
         )
+    sentences += [
+        f"For {factor.label}, not held equal: "
+        f"{listed((label_of(metrics, name) for name in factor.jointly_same_as), 3)}. Together, "
+        "the predictors all but fix one another."
+        for factor in outcome.factors
+        if factor.jointly_same_as
+    ]
     for status, reason in NO_FIGURE.items():
         names = [
             f"{factor.label} {quoted(level.level)}"
