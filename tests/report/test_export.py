@@ -25,7 +25,7 @@ def test_the_command_writes_the_tables_and_every_chart_with_a_title_and_legend(
 ):
     saved, folder = result.save(tmp_path / "saved").parent, tmp_path / "new" / "out"
     assert main(["export", str(folder), "--evaluation", str(saved)]) == 0
-    sheets = pd.read_excel(folder / "report.xlsx", sheet_name=None)
+    sheets = pd.read_excel(folder / "report.xlsx", sheet_name=None, engine="openpyxl")
     assert set(result.verdict) <= set(sheets["Verdict"].iloc[:, 0])
     for name, table, column in (
         ("Comparison", result.comparison, "log_loss"),

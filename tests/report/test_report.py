@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+from severity_assets import evaluate
 from severity_assets.report.markdown import table
-from tests.pipeline import export
+from severity_assets.report.page import render_page
+from tests.pipeline import QUICK, export
 
 HOSTILE = '<script>alert(1)</script> $\\frac$ {{ 7*7 }} | "x" ![a](http://127.0.0.1:9/x)'
 
@@ -23,12 +25,11 @@ HOSTILE = '<script>alert(1)</script> $\\frac$ {{ 7*7 }} | "x" ![a](http://127.0.
     ],
     ids=lambda settings: settings["validation"]["scheme"],
 )
-def test_the_metrics_can_be_recomputed_from_the_predictions(home, settings):
-    home.configure(**settings)
-    result = home.run()
-    assert result.success, result.problem
-    metrics = json.loads((home.latest / "metrics.json").read_text(), parse_constant=pytest.fail)
-    predictions = pd.read_parquet(home.latest / "predictions.parquet")
+def test_the_metrics_can_be_recomputed_from_the_predictions(tmp_path, settings):
+    two_models = {"models": {"only": ["ordinal_logistic", "forest_balanced"]}}
+    evaluate(export(), settings=QUICK | two_models | settings).save(tmp_path)
+    metrics = json.loads((tmp_path / "metrics.json").read_text(), parse_constant=pytest.fail)
+    predictions = pd.read_parquet(tmp_path / "predictions.parquet")
     classes, data = list(metrics["data"]["class_counts"]), metrics["data"]
     assert list(predictions) == [
         "model",
@@ -55,8 +56,8 @@ def test_the_metrics_can_be_recomputed_from_the_predictions(home, settings):
         assert np.allclose(figures["confusion"], np.mean(confusions, axis=0))
 
 
-def test_the_recommended_model_has_the_lowest_log_loss_and_the_verdict_names_it(evaluated):
-    metrics = evaluated.metrics
+def test_the_recommended_model_has_the_lowest_log_loss_and_the_verdict_names_it(result):
+    metrics = result.metrics.model_dump()
     best = min(metrics["models"], key=lambda name: metrics["models"][name]["log_loss"])
     assert metrics["recommended"] == best
     assert metrics["verdict"][0].startswith(f"Use “{metrics['models'][best]['label']}”")
@@ -78,14 +79,12 @@ def test_without_signal_nothing_is_recommended_and_the_earlier_model_stays(evalu
     assert "Gate failed: no model can be recommended" in evaluated.run().problem
 
 
-def test_an_empty_class_a_tiny_class_and_a_missing_predictor_are_all_named(home):
+def test_an_empty_class_a_tiny_class_and_a_missing_predictor_are_all_named():
     rows = export().drop(columns="WEATHER")
     is_fatal = rows["SEVERITYCODE"] == "3"
-    home.put(rows[(rows["SEVERITYCODE"] != "2b") & (is_fatal.cumsum() * is_fatal <= 1)])
-    home.configure(validation={"scheme": "next_year", "folds": 2})
-    result = home.run()
-    assert result.success, result.problem
-    page = (home.latest / "report.html").read_text()
+    rows = rows[(rows["SEVERITYCODE"] != "2b") & (is_fatal.cumsum() * is_fatal <= 1)]
+    next_year = {"validation": {"scheme": "next_year", "folds": 2}}
+    page = render_page(evaluate(rows, settings=QUICK | next_year).metrics)
     assert "so not used: WEATHER" in page
     assert "no row has it: serious injury" in page
     assert "too few collisions to judge fatal (0 tested)" in page

@@ -206,7 +206,7 @@ def joined(sentences):
 
 TOTAL = "subgroups.overall.observed_to_expected_interval"
 GROUP = "subgroups.groups.0"
-JUDGED = {f"{GROUP}.too_few": False, f"{GROUP}.subgroup": "dark_roads"}
+JUDGED = {"subgroups.much_worse": [], f"{GROUP}.too_few": False, f"{GROUP}.subgroup": "dark_roads"}
 TOP = "importance.predictors.0"
 
 
@@ -246,8 +246,8 @@ TOP = "importance.predictors.0"
         (
             subgroups.answer,
             "within “dark roads”, the lowest",
-            {"subgroups.much_worse": []} | JUDGED | {f"{GROUP}.roc_auc": 0.01},
-            {"subgroups.much_worse": []} | JUDGED | {f"{GROUP}.roc_auc": 0.999},
+            JUDGED | {f"{GROUP}.roc_auc": 0.01},
+            JUDGED | {f"{GROUP}.roc_auc": 0.999},
         ),
         (
             subgroups.answer,
