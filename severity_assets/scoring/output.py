@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 
 from severity_assets.collisions.scoring_input import ScoringInput
 from severity_assets.errors import SeverityError
@@ -46,16 +47,30 @@ def check_output(output: Path, inputs: Sequence[Path], *, overwrite: bool) -> li
 def _is_scored(path: Path) -> bool:
     """Whether it is one table that ends in our columns, to which nobody has added their own."""
     try:
-        file, *more = read_files(fingerprint([path])).files
-    except SeverityError:
+        columns = _read_header(path)
+    except Exception:  # each reader has errors of its own for a file that is not of its format
         return False
-    columns = [str(name) for name in file.table.columns]
-    if more or file.notes or DECISION not in columns:
+    if DECISION not in columns:
         return False
     at = columns.index(DECISION)
     after = {name.removesuffix(CLASH_SUFFIX) for name in columns[at + 1 :]}
     follows_probabilities = at >= 2 and all(name.startswith("p_") for name in columns[at - 2 : at])
     return follows_probabilities and after <= {P_KSI, RANK, REASONS, GEOMETRY_X, GEOMETRY_Y}
+
+
+def _read_header(path: Path) -> list[str]:
+    """Empty for a workbook of several sheets."""
+    match path.suffix.lower():
+        case ".csv":
+            return list(pd.read_csv(path, nrows=0))
+        case ".parquet":
+            return list(pyarrow.parquet.read_schema(path).names)
+        case ".xlsx":
+            with pd.ExcelFile(path, engine="calamine") as workbook:
+                is_alone = len(workbook.sheet_names) == 1
+                return list(map(str, workbook.parse(nrows=0))) if is_alone else []
+        case _:
+            return list(read_files(fingerprint([path])).files[0].table)
 
 
 def write_scored(inputs: Sequence[ScoringInput], added: pd.DataFrame, output: Path) -> None:

@@ -15,13 +15,8 @@ from severity_assets.features.training import Training
 from severity_assets.features.vocabulary import Vocabulary
 from severity_assets.history.evaluations import locate_evaluation
 from severity_assets.history.migrations import Document, upgrade_card
-from severity_assets.history.record import (
-    METRICS,
-    MODEL_PREFIX,
-    RECORD,
-    read_document,
-    read_evaluation,
-)
+from severity_assets.history.record import MODEL_PREFIX, RECORD, read_document, read_evaluation
+from severity_assets.report.folder import METRICS
 from severity_assets.results.metrics import FORMAT_VERSION
 from severity_assets.scoring.card import Card
 from severity_assets.storage.files import locked, scratch_folder

@@ -38,7 +38,7 @@ def _template():
 
 
 def make_metrics(auc, n_rows, scheme, recommended):
-    """The logistic model has this fatal AUC, where None is too few to judge. The forest has 0.59."""
+    """The logistic model has this fatal AUC, or too few cases for None. The forest has 0.59."""
     content = json.loads(_template())
     content["models"][LOGISTIC]["per_class"]["fatal"]["roc_auc"] = auc
     content["models"][FOREST]["per_class"]["fatal"]["roc_auc"] = 0.59

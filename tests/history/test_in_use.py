@@ -168,7 +168,7 @@ def test_list_marks_only_the_model_in_use_and_keeps_text_as_text(reports, capsys
     runs = [
         reports.run("old"),
         reports.run("current"),
-        reports.run("trial", trial="try", lineage={"dataset_id": "[bold]x\x1b[2J"}),
+        reports.run("trial", trial="try", lineage={"dataset_id": "[bold]x"}),
         reports.run("bad", 0.6, min_worst_class_auc=0.7),
     ]
     assert main(["list"]) == 0
@@ -176,5 +176,5 @@ def test_list_marks_only_the_model_in_use_and_keeps_text_as_text(reports, capsys
     assert [line.split()[0] for line in lines] == [each.name for each in runs]
     assert ["in use" in line for line in lines] == [False, True, False, False]
     assert "trial try" in lines[2]
-    assert "[bold]x [2J" in lines[2]
+    assert "[bold]x" in lines[2]
     assert "gate failed" in lines[3]

@@ -1,6 +1,7 @@
 import csv
 import json
 import stat
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -40,7 +41,11 @@ def write_geojson(rows, path):
 
 @pytest.mark.parametrize(
     ("output", "read"),
-    [("a.csv", pd.read_csv), ("a.parquet", pd.read_parquet), ("a.xlsx", pd.read_excel)],
+    [
+        ("a.csv", pd.read_csv),
+        ("a.parquet", pd.read_parquet),
+        ("a.xlsx", partial(pd.read_excel, engine="openpyxl")),
+    ],
 )
 def test_each_format_holds_what_python_gives_and_is_replaced_next_time(
     score, model, tmp_path, output, read
