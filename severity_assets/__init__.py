@@ -23,8 +23,8 @@ _ORIGINS = {
 
 
 def __dir__() -> list[str]:
-    """`dagster -m severity_assets` looks for definitions among these."""
-    return [*globals(), *__all__, "dagster_definitions"]
+    """Dagster loads each of these to find the definitions, so scoring's libraries stay out."""
+    return [*globals(), *(_ORIGINS.keys() - {"score_collisions"}), "dagster_definitions"]
 
 
 def __getattr__(name: str) -> object:

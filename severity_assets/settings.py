@@ -25,7 +25,6 @@ from severity_assets.schema import Conditions, TimeZone, read_toml
 Share = Annotated[float, Field(ge=0, le=1)]
 NonNegative = Annotated[float, Field(ge=0)]
 Target = Literal["severity", "fatal", "ksi"]
-ExtraModel = Literal["forest_oversampled", "forest_smote", "forest_undersampled"]
 
 
 class Section(BaseModel):
@@ -73,7 +72,7 @@ class CustomModel(Section):
 
 class Models(Section):
     only: list[str] | None = Field(default=None, min_length=1)
-    extra: list[ExtraModel] = []
+    extra: list[str] = []
     custom: dict[str, CustomModel] = {}
     final: str | None = None
 

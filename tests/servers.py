@@ -10,8 +10,6 @@ from contextlib import ExitStack, contextmanager, suppress
 import requests
 from distributed import Client
 
-from tests.pipeline import REPO
-
 
 def free_port():
     with socket.socket() as probe:
@@ -61,20 +59,26 @@ def finished_runs(url, n_runs):
     return wait_for(statuses, 300)
 
 
-@contextmanager
-def dagster_dev(home, **env):
-    """As `make ui` starts it. Yields its address."""
-    (home.path / "dagster").mkdir()
-    (home.path / "dagster" / "dagster.yaml").write_text((REPO / "dagster.yaml").read_text())
-    port, env = free_port(), {"DAGSTER_HOME": str(home.path / "dagster")} | env
-    url = f"http://127.0.0.1:{port}"
-
+def wait_for_assets(url):
     def is_up():
         with suppress(requests.RequestException):
             return ask(url, "{ assetNodes { id } }")["assetNodes"]
 
-    with serving(home, "dagster", "dev", "--host", "127.0.0.1", "--port", port, cwd=REPO, env=env):
-        wait_for(is_up)
+    wait_for(is_up)
+
+
+@contextmanager
+def severity_ui(home, **env):
+    """Yields its address and its process. No browser is opened."""
+    port = free_port()
+    with serving(home, "severity", "ui", "--port", port, env={"BROWSER": "true"} | env) as process:
+        wait_for_assets(f"http://127.0.0.1:{port}")
+        yield f"http://127.0.0.1:{port}", process
+
+
+@contextmanager
+def dagster_dev(home, **env):
+    with severity_ui(home, **env) as (url, _):
         yield url
 
 

@@ -95,7 +95,7 @@ def test_saving_replaces_no_file_of_the_users(result, tmp_path):
 
 
 def test_a_notebook_shows_the_verdict_and_the_comparison(result):
-    shown = result._repr_markdown_()  # noqa: SLF001
+    shown = result._repr_markdown_()
     assert "Use “Ordinal logistic”" in shown
     assert "| Majority baseline |" in shown
 

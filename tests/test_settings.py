@@ -1,8 +1,8 @@
 import pytest
 
 from severity_assets.defs.assemble import build_definitions
-from severity_assets.plan import make_plan
 from severity_assets.errors import SeverityError
+from severity_assets.plan import make_plan
 from severity_assets.settings import Settings, load_settings
 
 

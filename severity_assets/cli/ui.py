@@ -9,13 +9,16 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
+from urllib.parse import urlencode
 
 from severity_assets.cli.shared import AddCommand
 from severity_assets.errors import SeverityError
 
-FIRST_SCREEN = "/assets"
+QUIET = ("--log-level", "error")
+"""Otherwise the daemon prints two lines for every tick of every sensor."""
 
 
 def register(add_command: AddCommand) -> None:
@@ -25,24 +28,28 @@ def register(add_command: AddCommand) -> None:
 
 
 def _ui(options: argparse.Namespace) -> None:
+    from severity_assets.defs.assemble import build_definitions
     from severity_assets.defs.report_server import ADDRESS_VARIABLE, LOOPBACK, serve_reports
     from severity_assets.plan import make_plan
     from severity_assets.settings import find_home, load_settings
 
-    make_plan(load_settings())  # so that a bad setting is one line here, not a traceback there
+    # Built here too, so that a bad setting is one line and not a traceback from Dagster.
+    specs = build_definitions(make_plan(load_settings())).resolve_all_asset_specs()
     home, port = find_home(), options.port
+    address = f"http://{LOOPBACK}:{port}{first_screen(str(spec.group_name) for spec in specs)}"
     _check_free(LOOPBACK, port)
     environment = {
         "SEVERITY_HOME": str(home),
         "DAGSTER_HOME": str(_prepare_instance(home)),
         "DAGSTER_DISABLE_TELEMETRY": "1",
+        "PYTHONWARNINGS": os.environ.get("PYTHONWARNINGS", "ignore:Function `dev_command`"),
     }
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "severity_assets"]
     with serve_reports(home / "reports", port + 1) as reports:
-        print(f"The assets: http://{LOOPBACK}:{port}{FIRST_SCREEN}", flush=True)
-        threading.Thread(target=_open_when_up, args=(LOOPBACK, port), daemon=True).start()
+        print(f"The assets: {address}\nStop with Ctrl-C.", flush=True)
+        threading.Thread(target=_open_when_up, args=(LOOPBACK, port, address), daemon=True).start()
         dagster = subprocess.Popen(
-            [*command, "--host", LOOPBACK, "--port", str(port)],
+            [*command, *QUIET, "--host", LOOPBACK, "--port", str(port)],
             env=os.environ | environment | {ADDRESS_VARIABLE: reports},
         )
         # Ctrl-C reaches Dagster from the terminal, and it must be left to stop its children.
@@ -50,6 +57,13 @@ def _ui(options: argparse.Namespace) -> None:
         signal.signal(signal.SIGTERM, lambda *_: dagster.terminate())
         if dagster.wait():
             raise SeverityError("Dagster stopped with an error. Its cause is above.")
+
+
+def first_screen(groups: Iterable[str]) -> str:
+    """The graph and its list of assets, with every group open. Dagster starts with them shut."""
+    ids = [f"global@global:{group}" for group in sorted(set(groups))]
+    listed = {f"open-nodes[{index}]": each for index, each in enumerate(ids)}
+    return f"/asset-groups?{urlencode(listed | {'expanded': ','.join(ids)})}"
 
 
 def _check_free(host: str, port: int) -> None:
@@ -74,7 +88,7 @@ def _prepare_instance(home: Path) -> Path:
     return folder
 
 
-def _open_when_up(host: str, port: int) -> None:
+def _open_when_up(host: str, port: int, address: str) -> None:
     """Only on a desktop, since a text browser would take over the terminal."""
     if sys.platform != "darwin" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         return
@@ -83,4 +97,4 @@ def _open_when_up(host: str, port: int) -> None:
             if probe.connect_ex((host, port)) == 0:
                 break
         time.sleep(0.3)
-    webbrowser.open_new_tab(f"http://{host}:{port}{FIRST_SCREEN}")
+    webbrowser.open_new_tab(address)

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import dagster as dg
 
-from severity_assets.defs.source import find_download, list_files
+from severity_assets.defs.source import Source, find_download, list_files, read_source
 from severity_assets.errors import SeverityError
 from severity_assets.plan import Plan, make_plan
 from severity_assets.settings import find_home, load_settings
 from severity_assets.sources.find import SourceFile, fingerprint
-from severity_assets.sources.read import read_files
 from severity_assets.storage.versions import hash_values
 
 JOB = dg.define_asset_job(
@@ -61,7 +60,7 @@ def _listing(paths: list[Path]) -> str:
 
 def _is_real(plan: Plan, files: tuple[SourceFile, ...]) -> bool:
     try:
-        return bool(files) and not read_files(files, plan.description).synthetic
+        return bool(files) and not read_source(Source(files), plan.description).synthetic
     except SeverityError:
         return True  # so that a run fails with the cause, where people will see it
 

@@ -73,9 +73,9 @@ def report_asset(graph: Graph, code_version: str, listener: Listener | None) -> 
         io_manager_key=IO_MANAGER,
         required_resource_keys={HOME},
     )
-    def metrics_report(context: dg.AssetExecutionContext, **inputs: Handle) -> Events:
+    def metrics_report(context: dg.AssetExecutionContext, **given: Handle) -> Events:
         """The verdict and every answer: report.html, metrics.json and the tables."""
-        step = Step(context, listener)
+        step, inputs = Step(context, listener), {name: given[name] for name in graph.report_inputs}
         with step.explaining_errors():
             require(REPORT, inputs, plan, step.home)
             key, account = graph.key(REPORT, inputs), inputs["cleaned_collisions"].stored

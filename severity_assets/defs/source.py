@@ -8,7 +8,6 @@ from pathlib import Path
 
 from severity_assets.datasets import SAMPLE_DATASET
 from severity_assets.datasets.description import Description
-from severity_assets.datasets.sample import write_sample
 from severity_assets.errors import SeverityError, Tell
 from severity_assets.history.evaluations import list_evaluations
 from severity_assets.plan import Plan
@@ -16,7 +15,6 @@ from severity_assets.settings import names_a_service, own_folders
 from severity_assets.sources.address import download_name, is_address
 from severity_assets.sources.find import SourceFile, data_files_in, find_files, fingerprint
 from severity_assets.sources.raw import Raw
-from severity_assets.sources.read import read_files
 from severity_assets.storage.files import write_text
 
 SAMPLE_ROWS = 50_000
@@ -98,6 +96,10 @@ def recall_source(plan: Plan, home: Path) -> Source:
 
 
 def read_source(source: Source, description: Description) -> Raw:
+    # Imported here, because a cached run has no need of the readers.
+    from severity_assets.datasets.sample import write_sample
+    from severity_assets.sources.read import read_files
+
     if source.files:
         return read_files(source.files, description)
     with tempfile.TemporaryDirectory() as folder:

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ("numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 """Those on which the figures depend."""
-_IMPORT = re.compile(r"from severity_assets\.([\w.]+) import (\([^)]*\)|.*)")
+_IMPORT = re.compile(r"from severity_assets\.?([\w.]*) import (\([^)]*\)|.*)")
 """Quicker than parsing, which every cached run would pay for. A test compares the two."""
 
 
@@ -53,7 +53,7 @@ def _imports(module: str) -> list[str]:
     names = []
     for origin, members in _IMPORT.findall(_module_path(module).read_text(encoding="utf-8")):
         names += [origin, *(f"{origin}.{member}" for member in re.findall(r"\w+", members))]
-    return [name for name in names if _module_path(name).is_file()]
+    return [name.lstrip(".") for name in names if name and _module_path(name).is_file()]
 
 
 def _module_path(module: str) -> Path:

@@ -4,10 +4,11 @@ import shutil
 import pandas as pd
 import pytest
 
-from severity_assets.defs import assets, source, stage
+from severity_assets.defs import assets, stage
 from severity_assets.defs.assemble import build_definitions
 from severity_assets.plan import make_plan
 from severity_assets.settings import load_settings
+from severity_assets.sources import read
 from severity_assets.storage import versions
 from tests.pipeline import FORESTS, MATERIALIZE, N_ASSETS, export
 
@@ -128,11 +129,11 @@ def test_the_report_refuses_a_chain_that_is_only_partly_renewed(evaluated):
 
 
 def test_a_source_that_changes_while_it_is_read_fails_the_run(home, monkeypatch):
-    def change_then_read(*arguments, read=source.read_files):
+    def change_then_read(*arguments, sound=read.read_files):
         home.put(export(seed=1))
-        return read(*arguments)
+        return sound(*arguments)
 
-    monkeypatch.setattr(source, "read_files", change_then_read)
+    monkeypatch.setattr(read, "read_files", change_then_read)
     result = home.run()
     assert "changed while being read" in result.problem
     assert not result.shown

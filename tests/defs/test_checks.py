@@ -71,4 +71,4 @@ def test_a_renamed_casualty_count_is_stopped_until_it_is_accepted(home):
     (home.path / "city.toml").write_text('extends = "seattle"\naccepted_leaks = ["PEDCOUNT"]')
     home.configure(dataset="city.toml")
     assert home.run().success
-    assert "accepts PEDCOUNT" in (home.latest / "report.html").read_text()
+    assert "accepts Pedestrians" in (home.latest / "report.html").read_text()
