@@ -3,6 +3,9 @@
 Distinct collisions can be alike in every column, so one pair of twins shows nothing. Copies show in
 three ways that chance does not produce: a long run of rows comes again in the same order, far too
 many rows stand exactly twice (or three times, and so on), or far too many agree to the minute.
+
+A *pattern* is a number that equal rows share. Rows have three: `undated` (the severity and the
+predictors), `described` (those and the date) and `whole` (every column of the file).
 """
 
 import contextlib
@@ -33,53 +36,56 @@ _TIMES_CHANCE = 4
 
 def check_not_doubled(export: Export) -> None:
     positions = np.flatnonzero(export.rows["key"].isna())
-    for patterns, suspects in _find_suspects(export, positions):
-        if len(suspects):
-            copy = suspects[_is_repeat(patterns[suspects])][0]
-            original = suspects[patterns[suspects] == patterns[copy]][0]
-            n_repeats = int(_is_repeat(patterns).sum())
-            raise _doubled_error(export, positions[original], positions[copy], n_repeats)
-
-
-def _find_suspects(
-    export: Export, positions: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each test, the patterns of these rows, and which of them it takes for copies, if any."""
-    rows = export.rows.iloc[positions].reset_index(drop=True)
-    columns = [export.rows["severity"], export.rows["date"], *export.predictors.values()]
+    rows = export.rows[["severity", "date", "group"]].iloc[positions].reset_index(drop=True)
+    columns = [export.rows["severity"], *export.predictors.values()]
+    rows["undated"], _ = _patterns(pd.concat(columns, axis=1).iloc[positions])
     # Copies agree in the described columns even where a merge has respelled or tagged them, and
-    # the file's other columns tell most chance twins apart.
-    described, _ = _patterns(pd.concat(columns, axis=1).iloc[positions])
-    if _is_repeat(described).sum() < _FEWEST_COPIES:
+    # the whole row tells most chance twins apart.
+    rows["described"], _ = _patterns(rows[["undated", "date"]])
+    if rows["described"].duplicated().sum() < _FEWEST_COPIES:
         return
     file = export.file.part(positions)
-    whole, rarity = _patterns(_without_row_numbers(file.table))
-    yield whole, _in_repeated_runs(whole)
-    yield described, _in_repeated_runs(described)
+    rows["whole"], rows["rarity"] = _patterns(_without_row_numbers(file.table))
+    for suspects in _find_suspects(file, rows):
+        if len(suspects):
+            raise _doubled_error(file, suspects, rows[str(suspects.name)])
 
-    classes = [np.arange(len(rows)), *rows.groupby("severity").indices.values()]
-    months = list(rows.groupby(rows["date"].to_numpy().astype("datetime64[M]")).indices.values())
-    rarest = [np.flatnonzero(rarity >= np.quantile(rarity, 1 - share)) for share in _RAREST_SHARES]
-    # The people of one collision may be alike, so they are copies only if nobody stands alone.
-    counts_once = ~_is_repeat(_combine(whole, number_groups(rows["group"])))
-    for part in (*classes, *months, *rarest):
-        yield whole, _in_excess(whole, part[counts_once[part]])
-    patterns = whole if rows["group"].notna().any() else described
-    for part in (classes[0], *months):
-        yield patterns, _in_excess(patterns, part, none_alone=True)
+
+def _find_suspects(file: DescribedFile, rows: pd.DataFrame) -> Iterator[pd.Series]:
+    """For each test, the patterns of the rows that it takes for copies and originals, if any."""
+    yield _in_repeated_runs(rows["whole"])
+    yield _in_repeated_runs(rows["described"])
+
+    def by_class(some: pd.DataFrame) -> list[pd.DataFrame]:
+        return [part for _, part in some.groupby("severity")]
+
+    def by_month(some: pd.DataFrame) -> list[pd.DataFrame]:
+        return [part for _, part in some.groupby(some["date"].dt.to_period("M"))]
+
+    # The people of one collision may be alike, so they count once here. They are copies only if
+    # hardly anybody stands alone.
+    rows = rows.assign(group=number_groups(rows["group"]))
+    pattern = "described" if rows["group"].is_unique else "whole"
+    once = rows.drop_duplicates(["whole", "group"])
+    rarest = [
+        once[once["rarity"] >= once["rarity"].quantile(1 - share)] for share in _RAREST_SHARES
+    ]
+    for part in (once, *by_class(once), *by_month(once), *rarest):
+        yield _in_excess(part, "whole")
+    for part in (rows, *by_month(rows)):
+        yield _in_excess(part, pattern, none_alone=True)
 
     # Twins that are neighbours may well be the people of a collision whose rows have no `group`.
-    counts_once &= rows["date"].notna().to_numpy() & (np.diff(whole, prepend=-1) != 0)
-    dated = pd.DataFrame({"date": rows["date"], "whole": whole, "described": described})
-    for part in classes:
-        yield whole, _at_the_same_minute(file, dated.iloc[part[counts_once[part]]])
+    apart = once[once["date"].notna() & (once["whole"].diff() != 0)]
+    for part in (apart, *by_class(apart)):
+        yield _at_the_same_minute(file, part)
 
 
 def _patterns(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """For each row, a number that equal rows share, and how rare its values are."""
     signatures, rarity = np.zeros(len(table), "uint64"), np.zeros(len(table))
     for _, column in table.items():
-        codes = pd.factorize(column.astype("str") if column.dtype == object else column)[0] + 1
+        codes = pd.factorize(column.map(repr) if column.dtype == object else column)[0] + 1
         signatures = _combine(signatures, codes)
         rarity -= np.log1p(np.bincount(codes))[codes]
     return pd.factorize(signatures)[0], rarity
@@ -90,10 +96,6 @@ def _combine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.asarray(
         pd.util.hash_array(first.astype("uint64") + np.uint64(1)) + second.astype("uint64")
     )
-
-
-def _is_repeat(values: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.Index(values).duplicated())
 
 
 def _without_row_numbers(table: pd.DataFrame) -> pd.DataFrame:
@@ -109,8 +111,9 @@ def _without_row_numbers(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, [not counts_rows(column) for _, column in table.items()]]
 
 
-def _in_repeated_runs(patterns: np.ndarray) -> np.ndarray:
-    """The positions of the rows in runs that come again, unless chance could explain them."""
+def _in_repeated_runs(column: pd.Series) -> pd.Series:
+    """The patterns in runs that come again, unless chance could explain them."""
+    patterns = column.to_numpy()
     n_rows = len(patterns)
     surprise = -np.log(np.bincount(patterns)[patterns] / n_rows)
     # In a sorted file it is no surprise that a row is like the one before it.
@@ -123,45 +126,58 @@ def _in_repeated_runs(patterns: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(surprise > math.log(n_rows**2 / _CHANCE_OF_A_RUN))
     starts = starts[pd.Index(runs[starts]).duplicated(keep=False)]
     if not len(starts):
-        return np.array([], int)
+        return column.iloc[:0]
     in_a_run = np.zeros(n_rows, bool)
     for offset in range(length):
         in_a_run[starts + offset] = True
     n_times = len(starts) / len(pd.unique(runs[starts]))
     are_many = len(pd.unique(patterns[in_a_run])) >= _FEWEST_ORIGINALS_PER_TIME * n_times
-    return np.flatnonzero(in_a_run) if are_many else np.array([], int)
+    return column[in_a_run & are_many]
 
 
-def _in_excess(patterns: np.ndarray, part: np.ndarray, *, none_alone: bool = False) -> np.ndarray:
-    """The positions in `part` of the rows that stand k times, if too many do for any k.
+def _in_excess(rows: pd.DataFrame, pattern: str, *, none_alone: bool = False) -> pd.Series:
+    """The patterns that stand k times, if too many do for any k.
 
     Let n[k] be the number of patterns that stand k times. If rows are drawn independently, each
     pattern's count is Poisson, and whatever their rates, Cauchy's inequality bounds what to expect:
     k * n[k]**2 <= (k + 1) * n[k - 1] * n[k + 1]. `none_alone` also asks that n[k - 1] is all but 0.
     """
-    codes = pd.factorize(patterns[part])[0]
+    codes = pd.factorize(rows[pattern])[0]
     counts = np.bincount(codes)
     n = np.append(np.bincount(counts), 0)
-    most = n + _STANDARD_DEVIATIONS * (np.sqrt(n) + 1)
     for k in range(2, min(len(n) - 1, len(counts) // _FEWEST_ORIGINALS_PER_TIME + 1)):
-        are_many = n[k] >= _FEWEST_ORIGINALS_PER_TIME * k
-        by_chance = math.sqrt((k + 1) / k * most[k - 1] * most[k + 1])
-        is_excess = n[k] - by_chance >= _LEAST_SHARE * len(counts)
-        if are_many and is_excess and (not none_alone or n[k - 1] <= _NEARLY_NONE * n[k]):
-            return np.asarray(part[counts[codes] == k])
-    return np.array([], int)
+        if n[k] < _FEWEST_ORIGINALS_PER_TIME * k or (none_alone and n[k - 1] > _NEARLY_NONE * n[k]):
+            continue
+        bound = math.sqrt((k + 1) / k * _at_most(n[k - 1]) * _at_most(n[k + 1]))
+        most_by_chance = n[k] - _LEAST_SHARE * len(counts)
+        if bound <= most_by_chance and _by_calendar(rows, k) <= most_by_chance:
+            return rows[pattern][counts[codes] == k]
+    return rows[pattern].iloc[:0]
 
 
-def _at_the_same_minute(file: DescribedFile, rows: pd.DataFrame) -> np.ndarray:
-    """The positions of the rows with a time, if shuffling each day's times parts most twins.
+def _by_calendar(rows: pd.DataFrame, k: int) -> float:
+    """How many patterns may stand k times when the dates are shuffled.
 
-    `rows` has the `date` and both patterns, and is indexed by the position in `file`.
+    A sample of so many rows a day is not drawn independently, and has more pairs than the bound.
     """
+    if rows["date"].nunique() < 2:
+        return 0
+    shuffled = rows.assign(date=rows["date"].sample(frac=1, random_state=0).array)
+    return _at_most((shuffled.value_counts(["undated", "date"], dropna=False) == k).sum())
+
+
+def _at_most(count: int) -> float:
+    """A generous upper limit for what a count was expected to be."""
+    return count + _STANDARD_DEVIATIONS * (math.sqrt(count) + 1)
+
+
+def _at_the_same_minute(file: DescribedFile, rows: pd.DataFrame) -> pd.Series:
+    """The patterns of the rows with a time, if shuffling each day's times parts most twins."""
     fewest = max(_FEWEST_COPIES, _LEAST_SHARE * len(rows))
     twins = rows[rows["whole"].duplicated(keep=False)]
     # Reading times is slow, so the twins' own come first.
     if len(twins) < fewest or _with_times(file, twins)["whole"].duplicated().sum() < fewest:
-        return np.array([], int)
+        return rows["whole"].iloc[:0]
     timed = _with_times(file, rows).sort_values("date", kind="stable")
     # A time that a great many rows have stands for an unknown one.
     shares = timed["minute"].map(timed["minute"].value_counts(normalize=True))
@@ -169,7 +185,7 @@ def _at_the_same_minute(file: DescribedFile, rows: pd.DataFrame) -> np.ndarray:
     shuffled = timed.sample(frac=1, random_state=0).sort_values("date", kind="stable")
     by_chance = timed.assign(minute=shuffled["minute"].array).duplicated(["described", "minute"])
     are_many = timed["whole"].duplicated().sum() >= max(fewest, _TIMES_CHANCE * by_chance.sum())
-    return np.sort(timed.index.to_numpy()) if are_many else np.array([], int)
+    return timed["whole"].sort_index() if are_many else rows["whole"].iloc[:0]
 
 
 def _with_times(file: DescribedFile, rows: pd.DataFrame) -> pd.DataFrame:
@@ -181,8 +197,10 @@ def _with_times(file: DescribedFile, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(minute=minutes).dropna(subset="minute")
 
 
-def _doubled_error(export: Export, original: int, copy: int, n_repeats: int) -> SeverityError:
-    file = export.file
+def _doubled_error(file: DescribedFile, suspects: pd.Series, patterns: pd.Series) -> SeverityError:
+    copy = suspects.duplicated().idxmax()
+    original = (suspects == suspects[copy]).idxmax()
+    n_repeats = patterns.duplicated().sum()
     key = " and ".join(file.description.key)
     remedy = f"export it with {key}" if key else "give a `key` in the dataset description"
     return SeverityError(

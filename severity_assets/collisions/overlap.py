@@ -131,7 +131,9 @@ def _evident_matches(fewer: pd.DataFrame, more: pd.DataFrame) -> int:
     # Good-Turing: a new collision is as likely to have a twin in a file as the file's own are.
     # The smaller part may be of a plainer kind, such as records without details, so both count.
     own_shares = [each.duplicated(keep=False).mean() for each in (known, new)]
-    chance = float(max(*own_shares, n_by_chance / n_rows))
+    # One day's collisions are more alike than those a week apart, so that share is raised.
+    within_a_day = 1 - (1 - n_by_chance / n_rows) ** 2
+    chance = float(max(*own_shares, within_a_day))
     noise = _STANDARD_DEVIATIONS * math.sqrt(n_rows * chance * (1 - chance))
     are_many = n_matches - n_rows * chance >= max(_FEWEST_MATCHES, _LEAST_SHARE * n_rows, noise)
     are_all = n_matches == n_rows >= _FEWEST_MATCHES and chance**n_rows < _CHANCE_OF_ALL

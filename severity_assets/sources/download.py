@@ -122,7 +122,7 @@ def _read_ids(url: str, page: Page, id_field: str, after: int | None) -> list[in
 
 def _to_table(url: str, page: Page) -> pa.Table:
     table = pa.Table.from_struct_array(pa.array([each.attributes for each in page.features]))
-    features = [{"geometry": each.geometry} if each.geometry else {} for each in page.features]
+    features = [{"geometry": each.geometry} for each in page.features]
     points = read_points(url, features, {"spatialReference": page.spatial_reference})
     for name, numbers in points.items():
         table = table.append_column(name, pa.array(numbers, pa.float64(), from_pandas=True))

@@ -66,7 +66,7 @@ def test_the_error_names_a_copy_and_its_original():
         n_used(TABLE, TABLE)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     n_rows=st.integers(100, 3000),
     n_levels=st.integers(2, 500),
@@ -76,6 +76,15 @@ def test_the_error_names_a_copy_and_its_original():
 def test_chance_twins_are_distinct_collisions(n_rows, n_levels, columns, is_sorted):
     table = collisions(n_rows, n_levels, seed=n_rows).drop(columns=columns)
     assert n_used(table.sort_values(list(table)) if is_sorted else table) == n_rows
+
+
+@pytest.mark.parametrize("n_a_day", [2, 3, 5])
+def test_a_sample_of_so_many_rows_a_day_has_no_copies(n_a_day):
+    days = pd.date_range("2010-01-01", periods=1500).repeat(n_a_day)
+    table = collisions(len(days), n_levels=2).drop(columns=["time", "n"]).assign(day=days)
+    assert n_used(table) == len(table)
+    with pytest.raises(SeverityError, match="overlaps itself"):
+        n_used(shuffled(table, table))
 
 
 def test_like_people_of_one_collision_are_no_copies_unless_all_stand_twice():

@@ -35,7 +35,10 @@ FRAMES = {
     "key in both places": lambda: load().set_index("INCKEY", drop=False),
     "repeated index": lambda: load().set_axis([7, 7, 3, 3, 0]),
     "odd other columns": lambda: pd.concat(
-        [load(), pd.DataFrame([[[1], {"a": 1}, decimal.Decimal(1), datetime.time(1), b"x"]] * 5)],
+        [
+            load(),
+            pd.DataFrame([[[1], {"a": 1}, decimal.Decimal(1), datetime.time(1), b"\xff"]] * 5),
+        ],
         axis=1,
     ).rename(columns={1: 0}),
 }

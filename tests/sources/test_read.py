@@ -35,6 +35,7 @@ SAVED_FORMS = {
     "utf-16.txt": delimited(ROWS, delimiter="\t").encode("utf-16"),
     "windows.csv": EXPORT.encode("cp1252"),
     "title.csv": 'Collisions, all years\n"Exported by: A, B"\n\n' + EXPORT,
+    "empty-lines-first.csv": "\n" * 60 + EXPORT,
     "separator-hint.csv": "sep=;\n" + delimited(ROWS, delimiter=";"),
     "blank-rows.csv": EXPORT.replace("13,0", "\n   \n,,,,,\n13,0") + ",,,,,\n\n",
     "repeated-header.csv": EXPORT.replace("13,0", f"{HEADER}\n13,0"),

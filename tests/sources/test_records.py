@@ -36,7 +36,9 @@ def test_a_key_saved_as_the_index_of_a_parquet_file_is_a_column(tmp_path, keys):
     assert list(table_of(write(tmp_path, frame.rename_axis(None).to_parquet()))) == ["sev"]
 
 
-@pytest.mark.parametrize("fields", [{"properties": None}, {"properties": {}}, {}])
+@pytest.mark.parametrize(
+    "fields", [{"properties": None, "geometry": None, "geometry_name": "g"}, {"properties": {}}, {}]
+)
 def test_a_feature_without_properties_is_a_blank_record(tmp_path, fields):
     both = [{"properties": {"sev": "low"}}, {"type": "Feature", "id": 2, **fields}]
     path = write(tmp_path, json.dumps({"features": both}), "a.geojson")

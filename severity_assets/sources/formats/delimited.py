@@ -92,7 +92,8 @@ def _parse(name: str, lines: Sequence[bytes], separator: str, is_spaced: bool) -
             # A stray quotation mark does no harm, unless it swallows the lines after it.
             if reader.line_num > n_done + 1:
                 next(read(map(bytes.decode, lines[n_done : reader.line_num]), strict=True))
-            yield n_done + 1, cells
+            if cells:
+                yield n_done + 1, cells
             n_done = reader.line_num
     except csv.Error as error:
         raise SeverityError(

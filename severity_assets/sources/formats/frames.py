@@ -44,4 +44,9 @@ def _plain(column: pd.Series) -> pd.Series:
     column = column.reset_index(drop=True)
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
-    return column if column.dtype.kind in "iufbM" else column.astype("str")
+    if column.dtype.kind in "iufbM":
+        return column
+    try:
+        return column.astype("str")
+    except ValueError:  # Bytes that are no text, such as a geometry's.
+        return column.astype(object).map(repr, na_action="ignore").astype("str")

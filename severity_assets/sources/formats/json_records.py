@@ -11,6 +11,8 @@ from severity_assets.sources import limits
 from severity_assets.sources.formats.grid import name_columns
 from severity_assets.sources.formats.points import read_points
 
+_PARTS_OF_A_FEATURE = {"attributes", "properties", "geometry"}
+
 
 def read_json(name: str, text: bytes) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """A row per record, with its point if it has one, and notes for the account."""
@@ -77,15 +79,8 @@ def _fields(name: str, record: Any) -> dict[str, Any]:
     for key in ("attributes", "properties"):
         if isinstance(record.get(key), dict):
             return dict(record[key])
-    is_bare_feature = record.keys() <= {
-        "type",
-        "id",
-        "bbox",
-        "geometry",
-        "attributes",
-        "properties",
-    }
-    return {} if is_bare_feature else record
+    is_feature = record.get("type") == "Feature" or record.keys() <= _PARTS_OF_A_FEATURE
+    return {} if is_feature else record
 
 
 def _is_one_page(document: dict[str, Any]) -> bool:

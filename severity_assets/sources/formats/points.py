@@ -16,12 +16,12 @@ def read_points(
 ) -> dict[str, list[float]]:
     """The two columns of coordinates, with NaN for a feature without a point.
 
-    There are none if no feature has a geometry. `document` may state the reference system.
+    There are none if no feature has a point. `document` may state the reference system.
     """
-    if not any("geometry" in feature for feature in features):
-        return {}
     points = [_point(feature.get("geometry")) for feature in features]
     x, y = [point[0] for point in points], [point[1] for point in points]
+    if all(map(math.isnan, x)):
+        return {}
     if system := _stated_system(document):
         x, y = _to_degrees(name, system, x, y)
     return {GEOMETRY_X: x, GEOMETRY_Y: y}
