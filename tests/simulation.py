@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.split import Folds
+from severity_assets.performance import intervals
 from severity_assets.performance.comparison import compare
-from severity_assets.performance.decisions import measure_review
-from severity_assets.performance.intervals import log_loss_interval
-from severity_assets.performance.metrics import INTERVALS, estimate_classes, estimate_log_loss
+from severity_assets.performance.decisions import Outcomes, measure_review
+from severity_assets.performance.estimates import estimate_class, estimate_log_loss
 from severity_assets.performance.out_of_fold import OutOfFold
 
 REVIEW_SHARE = 0.05
@@ -46,18 +46,20 @@ def draw(rng, n_rows, rarity, group_size=1, n_repeats=1):
 
 def figures(bundles, good, poor):
     """By figure, its value and interval."""
-    worst = {"worst": bundles.severity == 1}
-    found = {
-        key: (estimate.value, INTERVALS[key](estimate, bundles))
-        for key, estimate in estimate_classes(good, bundles.classes)["fatal"].items()
+    fatal = estimate_class(good, 1)
+    estimates = {
+        "precision": (fatal.precision, intervals.share_interval),
+        "recall": (fatal.recall, intervals.share_interval),
+        "roc_auc": (fatal.roc_auc, intervals.auc_interval),
+        "average_precision": (fatal.average_precision, intervals.average_precision_interval),
+        "log_loss": (estimate_log_loss(good), intervals.log_loss_interval),
     }
-    log_loss = estimate_log_loss(good)
-    found["log_loss"] = log_loss.value, log_loss_interval(log_loss, bundles)
-    review = measure_review(good, bundles, worst, REVIEW_SHARE)[1]
-    found["review_recall"] = review["worst"], review["worst_interval"]
-    paired = compare(poor, good, bundles, worst, REVIEW_SHARE)
-    paired = paired["per_class"]["fatal"] | {k: paired[k] for k in ("log_loss", "review_recall")}
-    return found | {f"paired_{k}": (each["value"], each["interval"]) for k, each in paired.items()}
+    found = {key: (each.value, bound(each, bundles)) for key, (each, bound) in estimates.items()}
+    review = measure_review(good, bundles, Outcomes(bundles.severity == 1), REVIEW_SHARE)[1]
+    found["review_recall"] = review.worst, review.worst_interval
+    paired = dict(compare(poor, good, bundles, REVIEW_SHARE))
+    paired |= dict(paired.pop("per_class")["fatal"])
+    return found | {f"paired_{key}": (each.value, each.interval) for key, each in paired.items()}
 
 
 def coverage(n_trials, n_rows, rarity, group_size=1, n_repeats=1):

@@ -25,13 +25,15 @@ from severity_assets.findings.odds_table import (
 )
 from severity_assets.performance.intervals import MIN_COLLISIONS_TO_JUDGE
 from severity_assets.settings import Target
-from severity_assets.statistics import Z, ratio
+from severity_assets.statistics import Z
 
 CASES_PER_TERM = 5
 MAX_TERMS = 150
 """The most terms to hold equal at once, so that the cost is linear in the number of predictors."""
 MAX_STANDARD_ERROR = 1.5
 """Of a log odds ratio. One case on each side gives 1.4, so more means that terms are entangled."""
+MAX_ODDS_RATIO = 1000
+"""Beyond this, or its inverse, the terms together all but separate the cases from the rest."""
 MAX_UNKNOWN_INFLATION = 3
 """Gaps tend to come together. One whose variance the others inflate more gets no figure."""
 FEW_CLUSTERS = 20
@@ -94,7 +96,7 @@ def _estimate(
     plan = plan_fits([] if too_few else list(counted.values()), overlap, min(room, MAX_TERMS))
     effects: dict[str, _Effect] = {}
     for names in plan.fits:
-        effects = _fit([counted[name] for name in names], outcome, effects) | effects
+        effects = _fit([counted[name] for name in names], outcome) | effects
     return OutcomeFactors(
         outcome=outcome.name,
         n_rows=len(outcome.is_case),
@@ -111,60 +113,67 @@ def _estimate(
     )
 
 
-def _indicators(codes: list[NDArray[np.uint8]], levels: list[NDArray[np.intp]]) -> sparse.csr_array:
-    """By pattern: an intercept, and a column for each of the given levels of each predictor."""
-    columns = [np.arange(len(codes[0]), dtype=np.int32)]
-    for code, wanted in zip(codes, levels, strict=True):
-        columns += [np.flatnonzero(code == level).astype(np.int32) for level in wanted.tolist()]
+def _indicators(members: list[Levels]) -> sparse.csr_array:
+    """By pattern: an intercept, and a column for each term."""
+    n_patterns = len(members[0].predictor.code)
+    columns = [np.arange(n_patterns, dtype=np.int32)]
+    for each in members:
+        code = each.predictor.code
+        columns += [np.flatnonzero(code == term).astype(np.int32) for term in each.terms.tolist()]
     ends = np.cumsum([0, *map(len, columns)]).astype(np.int32)
     ones = (np.ones(ends[-1], dtype=np.int8), np.concatenate(columns), ends)
-    return sparse.csc_array(ones, shape=(len(codes[0]), len(columns))).tocsr().astype(np.float64)
+    return sparse.csc_array(ones, shape=(n_patterns, len(columns))).tocsr().astype(np.float64)
 
 
-def _fit(
-    members: list[Levels], outcome: Outcome, earlier: dict[str, _Effect]
-) -> dict[str, _Effect]:
-    """The effects of the members that have no `earlier` one."""
-    design = _indicators([each.predictor.code for each in members], [m.terms for m in members])
+def _fit(members: list[Levels], outcome: Outcome) -> dict[str, _Effect]:
+    design = _indicators(members)
     n_unfitted = np.sum([~each.is_fitted[each.predictor.code] for each in members], axis=0)
     n_rows, n_cases = outcome.n_rows * (n_unfitted == 0), outcome.n_cases * (n_unfitted == 0)
     if not 0 < n_cases.sum() < n_rows.sum():
         return {}
     fit = fit_logistic(design, n_cases, n_rows)
-    independent = variances = fit.covariance.diagonal()
+    independent = clustered = fit.covariance.diagonal()
     if outcome.group is not None:
         used = n_unfitted[outcome.pattern] == 0
-        variances = cluster_variances(
+        clustered = cluster_variances(
             fit, design, outcome.pattern[used], outcome.is_case[used], outcome.group[used]
         )
     log_odds, effects, first = design @ fit.coefficients, {}, 1
     risk = expit(log_odds)
     for levels in members:
-        terms, code, n_levels = levels.terms, levels.predictor.code, len(levels.n_rows)
+        terms, code = levels.terms, levels.predictor.code
         own, first = slice(first, first + len(terms)), first + len(terms)
-        if levels.predictor.name in earlier:
-            continue
-        effect, error = np.zeros(n_levels), np.full(n_levels, np.nan)
+        effect, error = np.zeros(len(levels.n_rows)), np.full(len(levels.n_rows), np.nan)
         effect[terms] = fit.coefficients[own]
-        is_few = np.minimum(levels.case_collisions[terms], levels.case_collisions[levels.reference])
-        floor = np.where(is_few < FEW_CLUSTERS, independent[own], 0)
-        is_told_apart = (independent[own] <= MAX_STANDARD_ERROR**2) & (
-            levels.predictor.is_known[terms]
-            | (independent[own] <= MAX_UNKNOWN_INFLATION * levels.crude_variances)
-        )
-        error[terms] = np.where(is_told_apart, np.sqrt(np.maximum(variances[own], floor)), np.nan)
+        error[terms] = _standard_errors(levels, effect[terms], independent[own], clustered[own])
         at_reference = expit(log_odds - effect[code])
-        extra_cases = np.bincount(code, n_rows * (risk - at_reference), n_levels)
+        extra_cases = np.bincount(code, n_rows * (risk - at_reference))
         # Rows that another predictor's level has set aside as well say nothing about this one.
-        expected = np.bincount(code, outcome.n_rows * (n_unfitted == 1) * at_reference, n_levels)
+        expected = np.bincount(code, outcome.n_rows * (n_unfitted == 1) * at_reference)
         rows_per_case = levels.n_cases.sum() / levels.case_collisions.sum()
+        upper_bound = NO_CASES_BOUND * rows_per_case / expected.clip(min=1e-9)
         effects[levels.predictor.name] = _Effect(
-            effect,
-            error,
-            extra_cases / levels.n_rows,
-            ratio(NO_CASES_BOUND * rows_per_case, expected),
+            effect, error, extra_cases / levels.n_rows, upper_bound
         )
     return effects
+
+
+def _standard_errors(
+    levels: Levels, log_odds_ratios: Floats, independent: Floats, clustered: Floats
+) -> Floats:
+    """By term, from its two variances. NaN where the term is entangled with others."""
+    cases = np.minimum(
+        levels.case_collisions[levels.terms], levels.case_collisions[levels.reference]
+    )
+    larger = np.maximum(independent, clustered)
+    is_gap = ~levels.predictor.is_known[levels.terms]
+    is_entangled = (
+        (larger > MAX_STANDARD_ERROR**2)
+        | (np.abs(log_odds_ratios) > np.log(MAX_ODDS_RATIO))
+        | (is_gap & (independent > MAX_UNKNOWN_INFLATION * levels.crude_variances))
+    )
+    variance = np.where(cases < FEW_CLUSTERS, larger, clustered)
+    return np.sqrt(np.where(is_entangled, np.nan, variance))
 
 
 def _describe(levels: Levels, label: str, effect: _Effect | None, plan: Plan) -> Factor:
