@@ -46,6 +46,8 @@ class Link:
     """For each row of the main file, its collision's number, from 0 and below the row count."""
     parts: tuple[tuple["DescribedFile", np.ndarray], ...]
     """Linked rows, file by file, with the number of each one's collision."""
+    is_unknown: np.ndarray
+    """Whether each main row lacks its reference, so that nothing tells which rows it has."""
 
     def count(self, chosen: Iterable[np.ndarray | slice] | None = None) -> np.ndarray:
         """For each main row, how many linked rows it has among those `chosen` in each part."""
@@ -89,6 +91,7 @@ class DescribedFile:
         """
         blanks = {text.strip().lower() for text in (*self.description.missing, *missing)}
         blanks = (blanks - {text.lower() for text in meaningful}) | {""}
+        blanks |= {text.replace("-", "\N{MINUS SIGN}") for text in blanks}
         rows = np.arange(self.n_rows)
         for position in self._positions(name):
             codes, values = self._read(position, rows)

@@ -90,7 +90,7 @@ def _link_columns(file: DescribedFile, name: str, table: Table) -> None:
             part.notes = file.notes
             parts.append((part, rows))
     if parts:
-        file.links[name] = Link(np.arange(file.n_rows), tuple(parts))
+        file.links[name] = Link(np.arange(file.n_rows), tuple(parts), np.zeros(file.n_rows, bool))
 
 
 def _link_files(
@@ -110,7 +110,7 @@ def _link_files(
                 f"{file.name} out of the source."
             )
         file.links[name] = _link(file, name, partners)
-    check_link(files, name, any(each.file.n_rows for each in linked))
+    check_link(files, name, [each.file for each in linked if each.file.n_rows])
     for each in linked:
         if whole and each.file.n_rows and not each.is_matched.any():
             raise SeverityError(
@@ -151,7 +151,7 @@ def _link(main: DescribedFile, name: str, partners: Sequence[_LinkedFile]) -> Li
                 parts.append((part, owners[rows]))
         for _, owners in parts[first_peer:]:
             is_taken[owners] = True
-    return Link(number_groups(references.to_pandas()), tuple(parts))
+    return Link(number_groups(references.to_pandas()), tuple(parts), to_numpy(references.is_null()))
 
 
 def _by_closeness(main: DescribedFile, files: Sequence[_LinkedFile]) -> Iterator[list[_LinkedFile]]:

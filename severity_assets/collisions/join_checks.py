@@ -16,8 +16,8 @@ Part = tuple[DescribedFile, np.ndarray]
 _FEWEST_TO_DOUBT = 10
 
 
-def check_link(files: Sequence[DescribedFile], name: str, has_rows: bool) -> None:
-    """Checks the link of the table `name` over all the main files."""
+def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[DescribedFile]) -> None:
+    """Checks the link of the table `name` over all the main files, given its files that have rows."""
     table = files[0].description.tables[name]
     link = " and ".join(table.to or table.link)
     periods = []
@@ -38,11 +38,14 @@ def check_link(files: Sequence[DescribedFile], name: str, has_rows: bool) -> Non
         period = pd.DataFrame({"file": file.name, "year": years, "is_linked": counts > 0})
         periods.append(period.dropna() if years.notna().any() else period)
     rows = pd.concat(periods)
-    if has_rows and len(rows) >= _FEWEST_TO_DOUBT and not rows["is_linked"].any():
+    if linked and len(rows) >= _FEWEST_TO_DOUBT and not rows["is_linked"].any():
+        main = max(files, key=lambda file: file.n_rows)
+        ours, theirs = main.texts((table.to or table.link)[0]), linked[0].texts(table.link[0])
         raise SeverityError(
-            f"{files[0].name}: none of its collisions has a row in the table {name!r}, by {link}. "
-            f"Give tables of the same years, or mend `link` under [tables.{name}] in the dataset "
-            "description."
+            f"{main.name}: none of its collisions has a row in the table {name!r}. Its {link} "
+            f"begins with {ours[0]!r}, and {linked[0].name} with {theirs[0]!r}. Give tables of "
+            f"the same years, as first exported, or mend `link` under [tables.{name}] in the "
+            "dataset description."
         )
     # A table such as the pedestrians' has no row for most collisions, so a few prove nothing.
     by_period = rows.groupby(["file", "year"], dropna=False)["is_linked"].agg(["size", "sum"])

@@ -97,7 +97,7 @@ def merge_levels(values: pd.Series) -> pd.Series:
 
 
 def _read_linked(file: DescribedFile, name: str, predictor: Predictor) -> pd.Series | None:
-    """A collision is unknown in a predictor if its rows come from a file that lacks a column."""
+    """A collision is unknown if it has no reference, or if its rows' file lacks a column."""
     table = predictor.table or ""
     if table not in file.links:
         return None
@@ -106,9 +106,15 @@ def _read_linked(file: DescribedFile, name: str, predictor: Predictor) -> pd.Ser
     if link.parts and not any(has_columns):
         return None
     values = _summarise(file, name, predictor, link)
-    if all(has_columns) or file.description.tables[table].side_by_side:
+    is_unknown = link.is_unknown
+    if not (all(has_columns) or file.description.tables[table].side_by_side):
+        lacking = [
+            np.full(part.n_rows, not has)
+            for (part, _), has in zip(link.parts, has_columns, strict=True)
+        ]
+        is_unknown = is_unknown | (link.count(lacking) > 0)
+    if not is_unknown.any():
         return values
-    is_unknown = link.count([slice(0 if has else None) for has in has_columns]) > 0
     values = join_predictor(name, [values, absent_predictor(predictor, 1)])
     return values.take(np.where(is_unknown, -1, np.arange(file.n_rows))).reset_index(drop=True)
 

@@ -30,12 +30,13 @@ def read_places(files: Sequence[DescribedFile], is_used: np.ndarray) -> Places:
         blank = pd.Series(index=range(is_used.sum()), dtype="str")
         return Places(pd.DataFrame({"site": blank, "longitude": np.nan, "latitude": np.nan}), None)
     points = pd.concat(map(read_points, files))[is_used].reset_index(drop=True)
-    names = pd.concat(file.texts(place.site) for file in files)[is_used].reset_index(drop=True)
+    names_by_file = [file.texts(place.site) for file in files]
+    names = pd.concat(names_by_file)[is_used].reset_index(drop=True)
     is_placed = points["longitude"].notna().to_numpy()
     notes = _say_where(points[is_placed], place)
 
     # Named sites and cells do not mix: a place would have two histories.
-    is_named_file = [bool(file.texts(place.site).count()) for file in files]
+    is_named_file = [bool(each.count()) for each in names_by_file]
     could_be_named = np.repeat(is_named_file, [file.n_rows for file in files])[is_used]
     has_gaps = (is_placed & ~could_be_named).any()
     if not has_gaps or names.count() >= is_placed.sum():

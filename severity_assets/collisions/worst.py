@@ -20,7 +20,7 @@ def read_worst(file: DescribedFile) -> np.ndarray:
         np.maximum.at(worst, owners, np.where(classes == unknown, -1, classes))
     if file.description.severity.without_rows:
         least = file.description.classes.index(file.description.severity.without_rows)
-        worst[link.collisions[link.count() == 0]] = least
+        worst[link.collisions[(link.count() == 0) & ~link.is_unknown]] = least
     return np.where(worst < 0, unknown, worst).take(link.collisions)
 
 

@@ -170,7 +170,7 @@ def test_a_year_that_either_table_lacks_is_named():
         clean_frames(crashes=pd.concat([crashes_19, crashes_20]), people=people_19)
     with pytest.raises(SeverityError, match="people_2020: none of its rows belongs to a collision"):
         clean_frames(crashes_2019=crashes_19, people_2019=people_19, people_2020=people_20)
-    with pytest.raises(SeverityError, match="none of its collisions has a row"):
+    with pytest.raises(SeverityError, match=r"none of its collisions has a row.*'1'.*'50'"):
         clean_frames(crashes=crashes_19, people=people_20)
 
 
@@ -195,6 +195,17 @@ def test_collisions_are_unknown_where_their_linked_file_lacks_the_column():
     with_role, without = pd.DataFrame({"crash": [1], "role": "car"}), pd.DataFrame({"crash": [2]})
     cleaned = clean_frames(described, crashes=crashes, people_a=with_role, people_b=without)
     assert as_list(cleaned.predictors["walker"]) == ["no", "Unknown"]
+
+
+def test_a_collision_without_a_reference_is_unknown_and_not_without_rows(tmp_path):
+    table = clean(folder(tmp_path, crashes=CRASHES + ",2020-04-05,low\n"), LINKED).predictors
+    assert as_list(table["n"]) == [1, 3, 0, None]
+    assert as_list(table["walker"]) == ["no", "yes", "no", "Unknown"]
+
+
+def test_a_code_for_a_blank_may_have_a_typographic_minus(tmp_path):
+    source = folder(tmp_path, people=PEOPLE.replace("-1", "\N{MINUS SIGN}1"))
+    assert as_list(clean(source, LINKED).predictors["youngest"]) == [None, 8, None]
 
 
 def test_a_file_of_no_table_is_left_out_and_named(tmp_path):

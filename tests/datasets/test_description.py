@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from severity_assets.datasets import sections
 from severity_assets.datasets.description import BUILT_IN, Description, load_description
 from severity_assets.errors import SeverityError
 
@@ -90,3 +94,20 @@ def test_classes_are_two_or_more_and_distinct(tmp_path, classes):
 def test_unknown_dataset_lists_the_built_in_ones():
     with pytest.raises(SeverityError, match=r"paris: .*leeds, new_york, seattle"):
         load_description("paris")
+
+
+@pytest.mark.parametrize(
+    ("section", "prefix"),
+    [
+        (Description, ""),
+        (sections.Severity, "severity."),
+        (sections.Date, "date."),
+        (sections.Place, "place."),
+        (sections.Table, ""),
+        (sections.Predictor, ""),
+    ],
+)
+def test_every_key_is_documented(section, prefix):
+    manual = (Path(__file__).parents[2] / "docs/descriptions.md").read_text()
+    keys = [prefix + key for key in section.model_fields]
+    assert [key for key in keys if not re.search(rf"`\[*{key}[].`]", manual)] == []
