@@ -33,7 +33,7 @@ def export_evaluation(
 ) -> list[str]:
     """Returns the files' names. An earlier export gives way, unless a file of it was edited."""
     plots = list_plots(metrics)
-    map_of = metrics.sites if metrics.sites and metrics.sites.panels else None
+    map_of = metrics.sites if metrics.sites and metrics.sites.map else None
     stems = [*plots, "map"] if map_of else list(plots)
     names = [WORKBOOK, *(f"{stem}.{kind}" for stem in stems for kind in ("png", "svg"))]
     with explain_disk_errors(folder):

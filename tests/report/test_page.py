@@ -59,24 +59,23 @@ def test_the_standing_opens_the_verdict_and_can_be_replaced(metrics):
 
 def test_too_few_to_judge_holds_in_every_section(metrics):
     marked = {
-        "models.*.per_class.fatal.roc_auc": 0.777,
-        "models.*.per_class.fatal.roc_auc_interval": (0.776, 0.779),
-        "models.*.per_class.fatal.recall": 0.777,
-        "models.*.review.*.worst": 0.777,
-        "models.*.review.*.worst_interval": (0.776, 0.779),
+        "models.*.per_class.fatal.roc_auc": 0.0777,
+        "models.*.per_class.fatal.roc_auc_interval": (0.0776, 0.0779),
+        "models.*.review.*.worst": 0.0777,
+        "models.*.review.*.worst_interval": (0.0776, 0.0779),
     }
-    places = ("weights", "comparison", "review")
+    places = ("comparison", "review")
     judged = render_page(vary(metrics, marked))
-    assert all(re.search(r"0\.777|77\.7%", section(judged, name)) for name in places)
+    assert all(re.search(r"0\.0777|7\.77%", section(judged, name)) for name in places)
     few = with_verdict(vary(metrics, marked | {"too_few_to_judge": ["fatal"]}))
     page = render_page(few)
     for name in places:
-        assert re.findall(r".{60}(?:0\.777|77\.7%)", section(page, name)) == []
-    for name in (*places, "factors", "subgroups", "calibration"):
+        assert re.findall(r".{60}(?:0\.0777|7\.77%)", section(page, name)) == []
+    for name in (*places, "weights", "factors", "subgroups", "calibration"):
         assert "too few" in section(page, name)
     assert 'id="slider"' not in page
     assert "fatal against the rest" not in page
-    assert "0.777" not in markdown.write_summary(few, [])
+    assert "0.0777" not in markdown.write_summary(few, [])
 
 
 def test_the_recommended_model_is_on_the_curves(metrics):

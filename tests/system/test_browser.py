@@ -100,16 +100,17 @@ def test_on_a_phone_a_wide_table_says_that_it_scrolls_and_keeps_its_row_names(pa
 
 @pytest.mark.parametrize("forced_colors", ["none", "active"])
 def test_the_charts_show_in_the_dark_and_in_high_contrast(page, report, forced_colors):
-    def darkest_and_lightest(selector):
-        picture = Image.open(BytesIO(page.locator(selector).first.screenshot()))
-        return picture.convert("L").getextrema()
+    def picture(selector):
+        return Image.open(BytesIO(page.locator(selector).first.screenshot())).convert("L")
 
     page.emulate_media(color_scheme="dark", forced_colors=forced_colors)
     page.goto(report.as_uri())
-    for part in ("h1", "#comparison .track", "#factors .track", "#weights .plot"):
-        darkest, lightest = darkest_and_lightest(part)
-        assert darkest < 45
-        assert lightest > 115
+    for part in ("h1", "#weights .plot"):
+        ground, ink = picture(part).getextrema()
+        assert (ground < 45, ink > 200) == (True, True)
+    for part in ("#comparison", "#factors"):
+        dot = picture(f"{part} .track g circle")
+        assert dot.getpixel((dot.width // 2, dot.height // 2)) > ground + 60
 
 
 def test_the_three_forests_stand_side_by_side_in_print(page, report):
