@@ -37,7 +37,7 @@ class Layer(_Reply):
     object_id_field: str | None = None
     max_record_count: int | None = None
     fields: list[dict[str, Any]] | None = None
-    advanced_query_capabilities: dict[str, Any] = {}
+    advanced_query_capabilities: dict[str, Any] | None = None
 
     def fields_of_type(self, esri_type: str) -> list[str]:
         return [field["name"] for field in self.fields or () if field.get("type") == esri_type]

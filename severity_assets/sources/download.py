@@ -88,7 +88,7 @@ def _fetch_layer(service: Service) -> pa.Table:
 
 def _fetch_pages(service: Service, layer: Layer, id_field: str) -> Iterator[Page]:
     """Each page starts after the last id received, so an edit between two pages skips no row."""
-    takes_a_size = layer.advanced_query_capabilities.get("supportsPagination", True)
+    takes_a_size = (layer.advanced_query_capabilities or {}).get("supportsPagination", True)
     n_rows = min(PAGE_ROWS, layer.max_record_count or PAGE_ROWS) if takes_a_size else None
     last_ids: list[int] = []
     while True:
