@@ -198,6 +198,8 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
         codes, values = pd.factorize(cells)
     except TypeError:  # Lists and other nested values.
         codes, values = pd.factorize(cells.astype("str"))
+    if values.dtype == object:  # Parquet's bytes may be text, or a geometry.
+        values = values.map(lambda v: v.decode(errors="replace") if isinstance(v, bytes) else v)
     texts = pa.array(values.astype("str"), pa.large_string())
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()

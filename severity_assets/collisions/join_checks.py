@@ -17,7 +17,7 @@ _FEWEST_TO_DOUBT = 10
 
 
 def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[DescribedFile]) -> None:
-    """Checks the link of the table `name` over all the main files, given its files that have rows."""
+    """Checks the table `name` over all the main files. `linked` are its files that have rows."""
     table = files[0].description.tables[name]
     link = " and ".join(table.to or table.link)
     periods = []

@@ -137,3 +137,7 @@ def test_scoring_ignores_dates_that_no_predictor_needs():
 def test_scoring_a_table_without_rows_gives_none():
     file = RawFile("table", "", pd.read_csv(io.StringIO("INCDTTM,WEATHER,VEHCOUNT\n")))
     assert read_predictors(file, SEATTLE, list(SEATTLE.predictors)).shape == (0, 5)
+
+
+def test_bytes_are_read_as_text_even_if_they_are_none():
+    assert cleaned_values([b"Dry", b"\xff"], {"kind": "category"}) == ["Dry", "\ufffd"]
