@@ -153,11 +153,12 @@ def _predictor_meets(pool: Pool, name: str, values: pd.Series, condition: Condit
                 f"{name} has levels and no numbers, so `min` and `max` do not apply to it. "
                 f"List the values that you want, as in {name} = [{levels[0]!r}]."
             )
-        return is_within(numbers, condition).take(values.cat.codes.to_numpy())
-    chosen = {fold_text(level_of(value or UNKNOWN, name, predictor)) for value in condition}
-    return np.array([fold_text(level) in chosen for level in levels]).take(
-        values.cat.codes.to_numpy()
-    )
+        is_chosen = is_within(numbers, condition)
+    else:
+        chosen = {fold_text(level_of(value or UNKNOWN, name, predictor)) for value in condition}
+        is_chosen = np.array([fold_text(level) in chosen for level in levels])
+    # A blank's code is -1, which takes the last level.
+    return np.asarray(is_chosen[values.cat.codes])
 
 
 def _check_values(pool: Pool, name: str, values: tuple[str, ...], *, is_met: bool) -> None:

@@ -102,6 +102,8 @@ class Date(Section):
     order: DateOrder | None = None
     """How to read 01/02/2024 in a file whose other dates do not show it."""
     timezone: TimeZone | None = None
+    as_written: bool = False
+    """Without `timezone`, whether times that are marked as UTC are taken for local times."""
 
 
 class Group(Section):
