@@ -48,12 +48,13 @@ def _ui(options: argparse.Namespace) -> None:
     with serve_reports(home / "reports", port + 1) as reports:
         print(f"The assets: {address}\nStop with Ctrl-C.", flush=True)
         threading.Thread(target=_open_when_up, args=(LOOPBACK, port, address), daemon=True).start()
+        # Ctrl-C reaches Dagster from the terminal, and it must be left to stop its children. Set
+        # first, since a Dagster that inherits "ignore" from a script cannot be stopped at all.
+        signal.signal(signal.SIGINT, lambda *_: None)
         dagster = subprocess.Popen(
             [*command, *QUIET, "--host", LOOPBACK, "--port", str(port)],
             env=os.environ | environment | {ADDRESS_VARIABLE: reports},
         )
-        # Ctrl-C reaches Dagster from the terminal, and it must be left to stop its children.
-        signal.signal(signal.SIGINT, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: dagster.terminate())
         if dagster.wait():
             raise SeverityError("Dagster stopped with an error. Its cause is above.")
