@@ -57,11 +57,15 @@ def read_metrics(env):
     return json.loads(Path(env["SEVERITY_HOME"], "reports/latest/metrics.json").read_text())
 
 
-def encode(source, dataset="seattle", target="severity"):
+def clean(source, dataset):
     description = load_description(dataset)
     raw = read_files(fingerprint(find_files(str(source))), description)
-    imputed = impute_collisions(clean_collisions(raw, description))
-    return encode_collisions(imputed, map_classes(description, target))
+    return description, clean_collisions(raw, description)
+
+
+def encode(source, dataset="seattle", target="severity"):
+    description, cleaned = clean(source, dataset)
+    return encode_collisions(impute_collisions(cleaned), map_classes(description, target))
 
 
 def print_row(*cells):

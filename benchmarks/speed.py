@@ -1,6 +1,6 @@
 """Prints the speed tables of docs/benchmarks.md. Run it from the checkout, on an idle machine.
 
-Usage: python -m benchmarks.speed DATA_FOLDER [PART ...]
+Usage: python -m benchmarks.speed DATA_FOLDER [seattle|france|ten_frances|commands|forests ...]
 """
 
 import multiprocessing
@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
+from benchmarks import inputs
 from benchmarks.harness import (
     SEATTLE,
     Timing,
+    clean,
     configure,
     encode,
     make_home,
@@ -26,105 +28,184 @@ from benchmarks.harness import (
 )
 from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.split import assign_folds
+from severity_assets.findings.sites import rank_sites
 from severity_assets.models.catalog import STUDY_FORESTS, list_models
 from severity_assets.models.cross_validation import cross_validate
 from severity_assets.settings import Settings
 from tests.pipeline import MATERIALIZE, Home
-from tests.servers import ask, dagster_dev, dask_cluster, finished_runs
+from tests.servers import ask, dask_cluster, finished_runs, severity_ui
 
 LAUNCH = """mutation { launchRun(executionParams: {selector: {jobName: "evaluate_severity",
     repositoryName: "__repository__", repositoryLocationName: "severity_assets"}})
     { __typename } }"""
+PLAIN = Path(__file__).with_name("plain_script.py")
+BOOSTING_ALONE = {"models": {"only": ["ordinal_boosting"]}}
+NO_FORESTS = {"models": {"only": ["ordinal_boosting", "ordinal_logistic"]}}
 
 
-def show(label, timing, ratio):
+def show(label, timing, *more):
     peak = f"{timing.peak_gb:.2f}" if timing.peak_gb else ""
-    print_row(label, f"{timing.seconds:.1f}", peak, ratio)
+    print_row(label, f"{timing.seconds:.1f}", peak, *more)
 
 
-def real_table(data, scratch):
+def against(seconds):
+    def report(label, timing):
+        show(label, timing, f"{seconds / timing.seconds:.1f}×")
+
+    return report
+
+
+def evaluate(source, dataset, settings):
+    """A whole Python process, imports included."""
+    call = f"evaluate({str(source)!r}, {dataset!r}, {settings!r})"
+    return timed("python", "-c", f"import severity_assets; severity_assets.{call}")
+
+
+def seattle(data, scratch):
     source = str(data / SEATTLE)
     print_header("Seattle, 205,876 rows", "Seconds", "Peak GB", "Speed against the plain script")
-    plain = timed("python", Path(__file__).with_name("plain_script.py"), source)
-
-    def report(label, timing):
-        show(label, timing, f"{plain.seconds / timing.seconds:.1f}×")
-        return timing
-
+    plain = timed("python", PLAIN, "forests", source)
+    report = against(plain.seconds)
     report("The plain script of three forests", plain)
     for label, command in (
         ("`dagster asset materialize`", (*MATERIALIZE, "*")),
         ("`severity run`", ("severity", "run")),
     ):
         env = make_home(scratch, source=source)
-        cold = report(f"{label}, cold", timed(*command, env=env))
+        report(f"{label}, cold", timed(*command, env=env))
         report(f"{label}, cached", timed(*command, env=env))
         configure(env, source=source, decision={"review_share": 0.1})
-        report(f"{label}, new decision settings", timed(*command, env=env))
-    for state, timing in zip(("cold", "cached"), launch_twice(scratch, source), strict=True):
-        report(f"The UI's launch, {state}", timing)
+        report(f"{label}, new review share", timed(*command, env=env))
+    report("`evaluate`", evaluate(source, "seattle", {}))
+    report("`evaluate`, boosting alone", evaluate(source, "seattle", BOOSTING_ALONE))
+    *launches, opening = launch_twice(scratch, source)
+    for state, timing in zip(("cold", "cached"), launches, strict=True):
+        report(f"A run from the UI, {state}", timing)
+    show("`severity ui`, until it lists the assets", opening, "")
     home = Home(Path(make_home(scratch)["SEVERITY_HOME"]))
     with dask_cluster(home, n_workers=2, n_threads=1) as (address, _):
         remote = make_home(scratch, source=source, compute={"dask_scheduler": address})
         report(
             "`severity run`, cold, on two local Dask workers", timed("severity", "run", env=remote)
         )
-    for name in ("forest_oversampled", "forest_smote", "forest_undersampled"):
-        configure(env, source=source, models={"extra": [name]})
-        show(f"Adding `{name}` to a cached run", timed("severity", "run", env=env), "")
-    timed("severity", "sample", scratch / "large.csv", "--rows", 2_058_760)
-    large = timed("severity", "run", scratch / "large.csv", env=make_home(scratch))
-    show("Ten times the rows, synthetic", large, f"{large.seconds / cold.seconds:.1f}× our time")
-    scoring(source, scratch, env)
 
 
 def launch_twice(scratch, source):
-    """From the request that the UI's button sends to the run's end, queue included."""
-    home = Home(
-        Path(make_home(scratch, source=source, schedule={"poll_seconds": 9999})["SEVERITY_HOME"])
-    )
-    timings = []
-    with dagster_dev(home) as url:
+    """From the request that the UI's button sends to the run's end, and then the UI's start."""
+    env = make_home(scratch, source=source, schedule={"poll_seconds": 9999})
+    timings, start = [], time.perf_counter()
+    with severity_ui(Home(Path(env["SEVERITY_HOME"]))) as (url, _):
+        opening = Timing(time.perf_counter() - start)
         time.sleep(10)  # until the daemon has started, too
         for n_runs in (1, 2):
             start = time.perf_counter()
             ask(url, LAUNCH)
             assert finished_runs(url, n_runs) == ["SUCCESS"] * n_runs
             timings.append(Timing(time.perf_counter() - start))
-    return timings
+    return *timings, opening
 
 
-def scoring(source, scratch, env):
-    def best(*command):
-        return min((timed(*command, env=env) for _ in range(3)), key=lambda each: each.seconds)
+def france(data, scratch):
+    source, table = data / "france", scratch / "france.parquet"
+    apart(inputs.write_encoded, source, "france", table)
+    print_header("France, 58,840 collisions", "Seconds", "Peak GB", "Speed")
+    forests, catboost = (timed("python", PLAIN, kind, table) for kind in ("forests", "catboost"))
+    show("The plain script of three forests", forests, "")
+    show("CatBoost, defaults", catboost, "")
 
-    print_header(
-        "`severity score`, best of three", "Seconds", "Peak GB", "Time against the imports"
+    def run(source=source, **settings):
+        env = make_home(scratch, source=str(source), dataset="france", **settings)
+        return timed("severity", "run", env=env)
+
+    against(forests.seconds + catboost.seconds)("`severity run`, cold, against both", run())
+    report = against(catboost.seconds)
+    report("`severity run`, boosting alone, against CatBoost", run(**BOOSTING_ALONE))
+    report(
+        "`evaluate`, boosting alone, against CatBoost", evaluate(source, "france", BOOSTING_ALONE)
     )
-    imports = best("python", "-c", "import pandas, sklearn")
-    show("Importing pandas and scikit-learn", imports, "1.0×")
-    for n_rows, absent in ((250, []), (250, ["PERSONCOUNT"]), (250_000, [])):
-        apart(write_rows, source, n_rows, absent, scratch / "new.csv")
-        timing = best("severity", "score", scratch / "new.csv", "--output", scratch / "scored.csv")
-        label = f"{n_rows:,} rows" + ", one predictor absent" * bool(absent)
+
+
+def ten_frances(data, scratch):
+    apart(inputs.write_ten_frances, data / "france", scratch / "ten")
+    print_header("`severity run` without the forests", "Seconds", "Peak GB", "Time")
+    one, ten = (
+        timed("severity", "run", source, env=make_home(scratch, dataset="france", **NO_FORESTS))
+        for source in (data / "france", scratch / "ten")
+    )
+    show("France", one, "1.0×")
+    show("Ten times its rows, synthetic", ten, f"{ten.seconds / one.seconds:.1f}×")
+
+
+def commands(data, scratch):
+    """Each on a small and a large input, against the imports that any script would pay for."""
+
+    def report(label, *command, env=None):
+        timing = min((timed(*command, env=env) for _ in range(2)), key=lambda each: each.seconds)
         show(label, timing, f"{timing.seconds / imports.seconds:.1f}×")
+
+    print_header("The better of two turns", "Seconds", "Peak GB", "Time against the imports")
+    imports = timed("python", "-c", "import pandas, sklearn.ensemble")
+    show("Importing pandas and scikit-learn", imports, "1.0×")
+    homes = {}
+    for name, source, dataset in (
+        ("West Yorkshire", "stats19", "stats19"),
+        ("Seattle", SEATTLE, "seattle"),
+        ("France", "france", "france"),
+    ):
+        for trial, model in (("a", "ordinal_logistic"), (None, "ordinal_boosting")):
+            settings = {
+                "source": str(data / source),
+                "dataset": dataset,
+                "models": {"only": [model]},
+            }
+            env = homes[name] = configure(homes.get(name) or make_home(scratch), **settings)
+            timed("severity", "run", *(["--trial", trial] if trial else []), env=env)
+        report(f"`compare`, {name}", "severity", "compare", "a", "latest", env=env)
+        report(f"`export`, {name}", "severity", "export", scratch / dataset, env=env)
+
+    def score(label, source, home):
+        output = "--output", scratch / "scored.csv"
+        report(
+            f"`score` with reasons, {label}", "severity", "score", source, *output, env=homes[home]
+        )
+
+    for n_rows, absent in ((250, []), (250, ["PERSONCOUNT"]), (250_000, [])):
+        apart(inputs.write_rows, data / SEATTLE, n_rows, absent, scratch / "new.csv")
+        label = f"{n_rows:,} Seattle rows" + (", one predictor absent" if absent else "")
+        score(label, scratch / "new.csv", "Seattle")
+    score("all of France", data / "france", "France")
+    for name, source, column, classes in (
+        (
+            "Addis Ababa",
+            "addis_ababa",
+            "Accident_severity",
+            "Slight Injury,Serious Injury,Fatal injury",
+        ),
+        ("Seattle", SEATTLE, "SEVERITYCODE", "1,2,2b,3,unknown=0"),
+        ("France", "france", "grav", "slight=4,serious=3,fatal=2,unknown=1"),
+    ):
+        options = "--severity-column", column, "--classes", classes
+        report(f"`describe`, {name}", "severity", "describe", data / source, *options)
+    print_header("The site ranking, its test and its map", "Seconds")
+    for name, source, dataset in (
+        ("Leeds", "leeds", "leeds"),
+        ("Seattle, 2018 to 2024", "seattle/places_2018_2024.csv.gz", "seattle"),
+        ("France", "france", "france"),
+    ):
+        print_row(name, f"{apart(time_sites, data / source, dataset):.1f}")
+
+
+def time_sites(source, dataset):
+    description, cleaned = clean(source, dataset)
+    start = time.perf_counter()
+    rank_sites(cleaned, description)
+    return time.perf_counter() - start
 
 
 def apart(function, *arguments):
     """In another process, because a child's peak memory starts from its parent's."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
-
-
-def write_rows(source, n_rows, absent, path):
-    rows = pd.read_csv(source).sample(n_rows, replace=True, random_state=0)
-    rows.drop(columns=absent).to_csv(path, index=False)
-
-
-def write_continuous(source, path):
-    table = pd.read_csv(source)
-    table.assign(noise=np.random.default_rng(0).random(len(table))).to_csv(path, index=False)
-    path.with_suffix(".toml").write_text('extends = "seattle"\npredictors.noise.kind = "number"')
 
 
 def time_forests(settings):
@@ -147,32 +228,25 @@ def time_forests(settings):
     return stock, ours
 
 
-def other_inputs(data, scratch):
-    seattle, continuous = {"source": str(data / SEATTLE)}, scratch / "continuous.csv"
-    apart(write_continuous, seattle["source"], continuous)
-    inputs = {
-        "Seattle": seattle,
-        "2,000 rows": {"source": str(data / "seattle/export_2018.csv")},
-        "Leeds": {"source": str(data / "leeds"), "dataset": "leeds"},
-        "Seattle, `next_year`": seattle | {"validation": {"scheme": "next_year"}},
-        "Seattle, 10 folds, 3 repeats": seattle | {"validation": {"folds": 10, "repeats": 3}},
-        "Seattle with a continuous predictor": {
-            "source": str(continuous),
-            "dataset": str(continuous.with_suffix(".toml")),
-        },
-    }
-    print_header(
-        "Input", "Stock forests (s)", "Our forests (s)", "Speed", "Whole cold run (s)", "Peak GB"
-    )
-    for label, settings in inputs.items():
-        stock, ours = apart(time_forests, settings)
-        whole = timed("severity", "run", env=make_home(scratch, **settings))
-        figures = f"{stock:.1f}", f"{ours:.1f}", f"{stock / ours:.2f}×", f"{whole.seconds:.1f}"
-        print_row(label, *figures, f"{whole.peak_gb:.2f}")
+def forests(data, scratch):
+    main, continuous = data / SEATTLE, scratch / "continuous.csv"
+    apart(inputs.write_continuous, main, continuous)
+    print_header("Input", "Stock forests (s)", "Our forests (s)", "Speed")
+    for label, source, dataset in (
+        ("Seattle", main, "seattle"),
+        ("Seattle, 2,000 rows", data / "seattle/export_2018.csv", "seattle"),
+        ("Seattle with a continuous predictor", continuous, continuous.with_suffix(".toml")),
+        ("Leeds", data / "leeds", "leeds"),
+        ("New York", data / "new_york", "new_york"),
+        ("West Yorkshire", data / "stats19", "stats19"),
+        ("France", data / "france", "france"),
+    ):
+        stock, ours = apart(time_forests, {"source": str(source), "dataset": str(dataset)})
+        print_row(label, f"{stock:.1f}", f"{ours:.1f}", f"{stock / ours:.2f}×")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real_table, other_inputs)}
+    parts = {part.__name__: part for part in (seattle, france, ten_frances, commands, forests)}
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[2:] or parts:
             parts[name](Path(sys.argv[1]).resolve(), Path(folder))

@@ -77,12 +77,6 @@ def severity_ui(home, **env):
 
 
 @contextmanager
-def dagster_dev(home, **env):
-    with severity_ui(home, **env) as (url, _):
-        yield url
-
-
-@contextmanager
 def dask_cluster(home, n_workers, n_threads=2):
     """Yields the scheduler's address and the workers, which do not know the home."""
     port = free_port()

@@ -27,12 +27,6 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@cache
-def hash_source(*parts: str) -> str:
-    """Of these files and folders of the package, wherever it is installed."""
-    return hash_values([_hash_tree(PACKAGE / part) for part in parts])
-
-
 def hash_code(*modules: str) -> str:
     """Hashes these modules of the package, such as `features.split`, and all that they import."""
     return hash_values([_hash_module(name) for name in sorted(covered_modules(*modules))])
