@@ -21,6 +21,8 @@ Floats = NDArray[np.float64]
 
 CERTAIN = 1000.0
 """Log odds that give a probability of exactly 1, for a step that has seen only one answer."""
+MIN_CASES_FOR_PLACE = 100
+"""A step with fewer rows of either answer would only learn by heart where they happened."""
 CELLS_PER_BLOCK = 400_000
 """Rows are expanded a block at a time, which bounds memory and keeps them in the CPU's cache."""
 
@@ -51,8 +53,10 @@ class OrdinalChain(Learner):
         has_same, has_worse = answers.any(axis=0)
         if not (has_same and has_worse):
             return Step(None, CERTAIN if has_worse else -CERTAIN)
-        step = Examples(examples.codes[rows], examples.vocabulary, answers, held_out)
-        model, log_odds = self.fit_binary(step)
+        codes = examples.codes[rows]
+        if examples.n_place_columns and answers.sum(axis=0).min() < MIN_CASES_FOR_PLACE:
+            codes[:, -examples.n_place_columns :] = np.nan
+        model, log_odds = self.fit_binary(Examples(codes, examples.vocabulary, answers, held_out))
         return Step(model, _offset(log_odds, answers))
 
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:

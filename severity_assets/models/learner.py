@@ -28,6 +28,8 @@ class Examples:
     counts: Counts
     held_out: Counts
     """A random part of `counts`, in whole collisions, on which a learner may choose its size."""
+    n_place_columns: int = 0
+    """How many of the last columns describe place."""
 
 
 class Learner(ABC):
@@ -104,6 +106,7 @@ def learn_encoding(learner: Learner, training: Training) -> tuple[Fitted, Exampl
         vocabulary + neighbourhood.vocabulary,
         in_class * bundles[["n_rows"]].to_numpy(),
         in_class * n_held_out[:, None],
+        place_codes.shape[1],
     )
     return Fitted(copy(learner), vocabulary, neighbourhood), examples
 
