@@ -160,11 +160,15 @@ def _check_enough(
 def _check_predictors(
     files: Sequence[DescribedFile], names: Sequence[str], table: pd.DataFrame
 ) -> None:
+    if not names:
+        raise SeverityError(
+            "No predictor is selected, and place alone will not do. Name at least one more under "
+            "`predictors` in the settings, or add one to the dataset description."
+        )
     if table.columns.empty:
         raise SeverityError(
             f"{_name_source(files)}: has no predictor to evaluate. Expected at least one of: "
-            f"{', '.join(names) or 'none is selected, or only place'}. "
-            "Check the dataset description."
+            f"{', '.join(names)}. Check the dataset description."
         )
 
 

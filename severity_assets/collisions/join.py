@@ -28,11 +28,17 @@ class Joined:
 
 
 class _LinkedFile:
-    def __init__(self, file: DescribedFile, table: str, main_years: Sequence[set[str]]) -> None:
+    """One file of a linked table, and what became of each of its rows."""
+
+    def __init__(self, file: DescribedFile, name: str) -> None:
+        table = file.description.tables[name]
         self.file = file
-        self.references = _references(file, file.description.tables[table].link, table)
-        self.years = _years_in(file.name) if _years_in(file.name) in main_years else set()
-        """The years in its name, if a main file is named for them. It then serves only those."""
+        self.years = _years_in(file.name)
+        self.references = _references(file, table.link, name)
+        self.is_repeat = np.zeros(file.n_rows, bool)
+        if table.key and all(map(file.has, table.key)):
+            keys = self.references.to_pandas() + " | " + read_references(file, table.key)
+            self.is_repeat = (keys.duplicated(keep="last") & keys.notna()).to_numpy()
         self.is_matched = np.zeros(file.n_rows, bool)
         self.is_used = np.zeros(file.n_rows, bool)
 
@@ -98,18 +104,9 @@ def _link_files(
 ) -> Join:
     description = files[0].description
     table = description.tables[name]
-    named_years = [_years_in(file.name) for file in files]
-    linked = [_LinkedFile(DescribedFile(raw, description), name, named_years) for raw in raw_files]
-    for file, years in zip(files, named_years, strict=True):
-        partners = [each for each in linked if each.years in (years, set())]
-        if file.n_rows and not partners:
-            raise SeverityError(
-                f"{file.name}: the table {name!r} has no file for "
-                f"{' and '.join(sorted(years)) or 'it'}, only "
-                f"{', '.join(each.file.name for each in linked)}. Add that file, or move "
-                f"{file.name} out of the source."
-            )
-        file.links[name] = _link(file, name, partners)
+    linked = [_LinkedFile(DescribedFile(raw_file, description), name) for raw_file in raw_files]
+    for file in files:
+        file.links[name] = _link(file, name, _find_partners(file, files, name, linked))
     check_link(files, name, [each.file for each in linked if each.file.n_rows])
     for each in linked:
         if whole and each.file.n_rows and not each.is_matched.any():
@@ -128,6 +125,25 @@ def _link_files(
     )
 
 
+def _find_partners(
+    main: DescribedFile, mains: Sequence[DescribedFile], name: str, linked: Sequence[_LinkedFile]
+) -> list[_LinkedFile]:
+    """The files that may hold a main file's rows. References may restart in another year's."""
+    years = _years_in(main.name)
+    if years and any(each.years == years for each in linked):
+        return [each for each in linked if each.years in (years, set())]
+    taken = [_years_in(file.name) for file in mains]
+    partners = [each for each in linked if not each.years or each.years not in taken]
+    if main.n_rows and not partners:
+        raise SeverityError(
+            f"{main.name}: the table {name!r} has no file for "
+            f"{' and '.join(sorted(years)) or 'it'}, only "
+            f"{', '.join(each.file.name for each in linked)}. Add that file, or move "
+            f"{main.name} out of the source."
+        )
+    return partners
+
+
 def _link(main: DescribedFile, name: str, partners: Sequence[_LinkedFile]) -> Link:
     table = main.description.tables[name]
     references = _references(main, table.to or table.link, name)
@@ -140,7 +156,8 @@ def _link(main: DescribedFile, name: str, partners: Sequence[_LinkedFile]) -> Li
             found = pc.index_in(partner.references, references, skip_nulls=True)
             owners = to_numpy(found.fill_null(-1))
             partner.is_matched |= owners >= 0
-            rows = np.flatnonzero(~np.append(is_taken, True)[owners])
+            is_free = np.append(~is_taken, False)[owners]  # An owner of -1 takes the last.
+            rows = np.flatnonzero(is_free & ~partner.is_repeat)
             for earlier in parts[first_peer:]:
                 if not are_parts(earlier, (partner.file.part(rows), owners[rows]), name):
                     rows = rows[~np.isin(owners[rows], earlier[1])]
@@ -159,7 +176,7 @@ def _by_closeness(main: DescribedFile, files: Sequence[_LinkedFile]) -> Iterator
 
     def distance(linked: _LinkedFile) -> tuple[bool, bool]:
         folders = {PurePosixPath(file.name).parent for file in (linked.file, main)}
-        return _years_in(linked.file.name) != _years_in(main.name), len(folders) > 1
+        return linked.years != _years_in(main.name), len(folders) > 1
 
     for least in sorted(set(map(distance, files))):
         yield [linked for linked in files if distance(linked) == least]
@@ -187,6 +204,6 @@ def _word_join(join: Join) -> Iterator[str]:
         )
     if join.n_rows_repeated:
         yield (
-            f"Rows of the table {join.table} that were left out because another file has their "
-            f"collision's: {join.n_rows_repeated:,}."
+            f"Rows of the table {join.table} that were left out as repeats: "
+            f"{join.n_rows_repeated:,}."
         )

@@ -20,7 +20,7 @@ def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[Descr
     """Checks the table `name` over all the main files. `linked` are its files that have rows."""
     table = files[0].description.tables[name]
     link = " and ".join(table.to or table.link)
-    periods = []
+    periods, dated_files = [], []
     for file in files:
         counts = file.links[name].count()
         if not table.many and counts.max(initial=0) > 1:
@@ -32,11 +32,13 @@ def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[Descr
             )
         days = read_days(file, file.description.date.column)
         _check_identifies(file, file.links[name].collisions, days, link)
+        dated_files.append((file, days))
         for part in file.links[name].parts:
             _check_not_doubled(part, days, name)
         years = pd.DatetimeIndex(days).year
         period = pd.DataFrame({"file": file.name, "year": years, "is_linked": counts > 0})
         periods.append(period.dropna() if years.notna().any() else period)
+    _check_not_shared(dated_files, name, link)
     rows = pd.concat(periods)
     if linked and len(rows) >= _FEWEST_TO_DOUBT and not rows["is_linked"].any():
         main = max(files, key=lambda file: file.n_rows)
@@ -76,6 +78,25 @@ def _check_identifies(
             "files of its own, add the year's column to `link` in the dataset description, or, if "
             "a spreadsheet has rounded the references, use the files as first exported."
         )
+
+
+def _check_not_shared(
+    dated_files: Sequence[tuple[DescribedFile, np.ndarray]], name: str, link: str
+) -> None:
+    """Two main files may share linked rows only if they are exports of the same collisions."""
+    claims: dict[str, list[tuple[str, pd.Series]]] = {}
+    for file, days in dated_files:
+        for part, owners in file.links[name].parts:
+            ours = pd.Series(days[owners], part.source_rows).dropna()
+            for other, theirs in claims.setdefault(part.name, []):
+                has_moved = np.not_equal(*ours.align(theirs, join="inner"))
+                if has_moved.sum() >= max(_FEWEST_TO_DOUBT, len(has_moved) / 2):
+                    raise SeverityError(
+                        f"{other} and {file.name} use the same {link} for collisions on different "
+                        f"dates, so nothing tells whose rows {part.name} holds. Give each its own "
+                        f"file of {name}, with the same year in its name or in the same folder."
+                    )
+            claims[part.name].append((file.name, ours))
 
 
 def _check_not_doubled(part: Part, days: np.ndarray, name: str) -> None:

@@ -25,7 +25,7 @@ class Join:
     n_collisions_unmatched: int
     """The main table's rows that have none of its rows."""
     n_rows_repeated: int = 0
-    """Its rows that were left out because another of its files has their collision's."""
+    """Its rows that were left out as repeats, by its key or of another file's."""
 
 
 @dataclass(frozen=True)

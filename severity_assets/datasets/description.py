@@ -190,7 +190,7 @@ class Description(BaseModel):
         for name, predictor in self.predictors.items():
             columns += predictor.columns(name)
         for table in self.tables.values():
-            for headers in (table.link, table.to, *table.side_by_side.values()):
+            for headers in (table.link, table.to, table.key, *table.side_by_side.values()):
                 columns += headers
         for aliases in self.aliases.values():
             columns += aliases

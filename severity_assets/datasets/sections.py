@@ -147,6 +147,8 @@ class Table(Section):
     """Its columns that name a row's collision. The main table has none."""
     to: Texts = ()
     """The main table's columns that `link` refers to, if their names differ."""
+    key: Texts = ()
+    """The columns that tell one collision's rows apart. Rows that agree in them count once."""
     many: bool = False
     """Whether a collision may have several rows, which predictors must then summarise."""
     only_hurt: bool = False

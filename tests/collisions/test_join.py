@@ -160,6 +160,13 @@ def test_references_that_restart_each_year_stay_within_their_year():
     assert youngest.tolist() == [*range(19, 31), *range(20, 32)]
     with pytest.raises(SeverityError, match="'people' has no file for 2020"):
         clean_frames(described, **frames)
+    with pytest.raises(SeverityError, match="people_2020: none of its rows"):
+        clean_frames(
+            described, crashes_2019=crashes_19, people_2019=people_19[:3], people_2020=people_20
+        )
+    merged = pd.concat([people_19, people_20])
+    with pytest.raises(SeverityError, match="nothing tells whose rows people holds"):
+        clean_frames(described, crashes_2019=crashes_19, crashes_2020=crashes_20, people=merged)
     with pytest.raises(SeverityError, match="same id on different dates"):
         clean_frames(described, crashes=pd.concat([crashes_19, crashes_20]), people=people_19)
 
@@ -187,6 +194,15 @@ def test_a_linked_table_counts_once_however_it_is_split_or_copied():
         clean_frames(crashes=crashes, people=people, people_new=people.assign(age=0))
     with pytest.raises(SeverityError, match="row 1 stands 2 times"):
         clean_frames(crashes=crashes, people=pd.concat([people, people]))
+
+
+def test_linked_rows_with_one_key_count_once():
+    crashes, people = year_of(2020, 4)
+    tables = TABLES | {"people": TABLES["people"] | {"key": "age"}}
+    described = town(**PEOPLE_ONLY.model_dump() | {"tables": tables})
+    cleaned = clean_frames(described, crashes=crashes, people=pd.concat([people, people[:2]]))
+    assert cleaned.predictors["n"].tolist() == [1, 2, 1, 2]
+    assert "Rows of the table people that were left out as repeats: 2." in cleaned.account.notes
 
 
 def test_collisions_are_unknown_where_their_linked_file_lacks_the_column():
