@@ -64,7 +64,7 @@ def _time_columns(file: DescribedFile) -> Iterator[Column]:
 
 
 def _lacks_time_zone(file: DescribedFile, column: Column) -> bool:
-    if file.description.date.timezone:
+    if file.description.date.timezone or file.description.date.as_written:
         return False
     _, clock, offsets = _split(column)
     is_epoch = _numbers(column.values) >= _EPOCH_SECONDS[0]

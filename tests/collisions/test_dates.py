@@ -155,6 +155,7 @@ def test_times_in_utc_give_no_time_of_day_without_a_time_zone(text):
     assert "Set timezone under [date]" in file.notes[0]
     assert read_minutes(file, local_only=False)[0] == 3 * 60 + 30
     assert read_minutes(dated([text], **PACIFIC))[0] == 20 * 60 + 30
+    assert read_minutes(dated([text], as_written=True))[0] == 3 * 60 + 30
 
 
 def test_times_with_their_local_offset_need_no_time_zone():
