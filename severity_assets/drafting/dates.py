@@ -7,20 +7,13 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.columns import DescribedFile
-from severity_assets.collisions.dates import read_days, read_minutes
-from severity_assets.datasets.description import Date, DateOrder
-from severity_assets.drafting.kinds import DAY_NAME, MONTH_NAME, YEAR_NAME
-from severity_assets.drafting.survey import Field, Survey, means_unknown
+from severity_assets.collisions.date_patterns import SERIAL_DATE, WRITTEN_CLOCK, WRITTEN_DATE
+from severity_assets.collisions.dates import needs_time_zone, read_days, read_minutes
+from severity_assets.datasets.sections import Date, DateOrder
+from severity_assets.drafting import names
+from severity_assets.drafting.survey import Field, Survey, add_date, means_unknown
 from severity_assets.errors import SeverityError
 
-_WRITTEN_DATE = (
-    r"(?i)([a-z]+,? )?(\d{4}[-/. ]\d\d?[-/. ]\d\d?|\d\d?[-/. ]\d\d?[-/. ](\d\d|\d{4})"
-    r"|\d\d?(st|nd|rd|th)?[-/. ]?[a-z]{3,9}[-/., ]*(\d\d|\d{4})|[a-z]{3,9}\.? \d\d?[a-z]*,? \d{4})"
-    r"([ t,].*)?|\d{4}[-/. ][a-z]{3,9}[-/. ]\d\d?( .*)?"
-    r"|(19|20)\d\d(0\d|1[0-2])[0-3]\d"
-)
-_SERIAL_DATE = r"\d{5,14}([.,]\d+)?"
-_WRITTEN_CLOCK = r"(?i)\d\d?[:h]\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)?"
 _DATE_NAME = r"\w*date\w*|\w*dttm|dt|datum|fecha|data|(?<!per )day|timestamp|time"
 _SURE_DATE_NAME = r"date|datum|fecha"
 _CLOCK_NAME = r"\w*time|hour|hr|hrmn|heure|hora|ora|\w*zeit|\w*stunde"
@@ -35,7 +28,10 @@ _MOST = 0.8
 @dataclass(frozen=True)
 class Dates:
     date: Date
-    has_time: bool
+    days: np.ndarray | None
+    minutes: np.ndarray | None
+    """Each row's day and time of day, as written, if the table has them."""
+    needs_time_zone: bool
     blanks: tuple[str, ...]
     """What stands for a blank among dates and times, such as `00/00/0000`."""
     left_out: dict[str, str]
@@ -45,24 +41,51 @@ class Dates:
     def when(self) -> list[str]:
         return [name for name in (self.date.column, self.date.time_column) if name]
 
+    @property
+    def years(self) -> np.ndarray | None:
+        return None if self.days is None else pd.DatetimeIndex(self.days).year.to_numpy(float)
 
-def find_date_parts(survey: Survey) -> Date | None:
+    @property
+    def moments(self) -> np.ndarray:
+        """Each row's time in minutes, as far as it is known, or NaN."""
+        days = None if self.days is None else self.days - np.datetime64(0, "D")
+        parts = [None if days is None else days / np.timedelta64(1, "m"), self.minutes]
+        return np.asarray(sum(part for part in parts if part is not None))
+
+
+def _find_date_parts(survey: Survey) -> Date | None:
     """The columns of year, month and day, if there are all three."""
 
     def find(name: str, values: str) -> list[Field]:
         return [each for each in survey.fields if each.is_named(name) and _mostly(each, values)]
 
-    years = [each for each in find(YEAR_NAME, ".*") if each.counts.index.str.fullmatch(_YEAR).all()]
-    months = find(MONTH_NAME, r"\d\d?(\.0)?|[A-Za-z]{3,9}")
+    years = [each for each in find(names.YEAR, ".*") if each.values.str.fullmatch(_YEAR).all()]
+    months = find(names.MONTH, r"\d\d?(\.0)?|[A-Za-z]{3,9}")
     # With seven values or fewer, it is the day of the week.
-    days = [each for each in find(DAY_NAME, r"\d\d?(\.0)?") if len(each.counts) > 12]
+    days = [each for each in find(names.DAY, r"\d\d?(\.0)?") if len(each.values) > 12]
     if not (years and months and days):
         return None
     parts = (years[0].name, months[0].name, days[0].name)
     return Date(column="-".join(parts), parts=parts)
 
 
-def find_dates(survey: Survey) -> Dates:
+def has_dates(survey: Survey) -> bool:
+    """At a glance, without reading them."""
+    return bool(_find_date_parts(survey)) or any(
+        _mostly(each, WRITTEN_DATE) for each in survey.fields
+    )
+
+
+def find_dates(survey: Survey) -> tuple[Survey, Dates]:
+    """The survey gains a field if the date has to be made up from its year, month and day."""
+    dates = _read_dates(survey)
+    if not dates.date.column and (joined := _find_date_parts(survey)):
+        survey = add_date(survey, joined)
+        dates = _read_dates(survey)
+    return survey, dates
+
+
+def _read_dates(survey: Survey) -> Dates:
     """A column counts only if cleaning can read all of it, so day and month are never guessed."""
     days: dict[str, pd.Series] = {}
     minutes: dict[str, pd.Series] = {}
@@ -71,8 +94,8 @@ def find_dates(survey: Survey) -> Dates:
     blanks: list[str] = []
     likely_first = sorted(survey.fields, key=_unlikelihood)
     for each in likely_first:
-        is_written = _mostly(each, _WRITTEN_DATE)
-        is_date = is_written or (each.is_named(_DATE_NAME) and _mostly(each, _SERIAL_DATE))
+        is_written = _mostly(each, WRITTEN_DATE)
+        is_date = is_written or (each.is_named(_DATE_NAME) and _mostly(each, SERIAL_DATE))
         if not (is_date or _is_clock(each)):
             continue
         blanks += _find_blanks(each)
@@ -85,10 +108,12 @@ def find_dates(survey: Survey) -> Dates:
                 # For later files that are too short to show it.
                 if len(shown := {order for file in files for order in file.shown_orders}) == 1:
                     orders[each.name] = shown.pop()
-            minutes[each.name] = pd.Series(np.concatenate([read_minutes(f) for f in files]))
+            minutes[each.name] = pd.Series(
+                np.concatenate([read_minutes(f, local_only=False) for f in files])
+            )
         except SeverityError as error:
             is_sure = is_written or (is_date and each.is_named(_SURE_DATE_NAME))
-            if each.name not in days and (is_sure or _mostly(each, _WRITTEN_CLOCK)):
+            if each.name not in days and (is_sure or _mostly(each, WRITTEN_CLOCK)):
                 left_out[each.name] = f"cannot go under [date] as it is. {error}"
 
     column = next((name for name in days if days[name].notna().mean() > 0.5), None)
@@ -110,7 +135,14 @@ def find_dates(survey: Survey) -> Dates:
     )
     for name in (days | minutes).keys() - {date.column, date.time_column, date.updated_column}:
         left_out[name] = "another date or time"
-    return Dates(date, bool(clocks), tuple(dict.fromkeys(blanks)), left_out)
+    return Dates(
+        date,
+        days[column].to_numpy() if column else None,
+        minutes[clocks[0]].to_numpy() if clocks else None,
+        bool(clocks) and any(map(needs_time_zone, _dated_by(survey, clocks[0], blanks))),
+        tuple(dict.fromkeys(blanks)),
+        left_out,
+    )
 
 
 def _parts_of(survey: Survey, name: str | None) -> tuple[str, str, str] | None:
@@ -119,23 +151,25 @@ def _parts_of(survey: Survey, name: str | None) -> tuple[str, str, str] | None:
 
 
 def _unlikelihood(each: Field) -> tuple[bool, bool]:
+    """Sorts the columns that are named for the collision first, and for other events last."""
     return each.is_named(_OTHER_EVENT_NAME), not each.is_named(_EVENT_NAME)
 
 
 def _is_clock(each: Field) -> bool:
     is_named = each.is_named(_CLOCK_NAME) and not each.is_named(rf"{_OTHER_EVENT_NAME}|min\w*")
     # Fewer distinct numbers than this are codes for parts of the day.
-    is_numeric = _mostly(each, r"\d{1,4}(\.0)?|0[.,]\d+") and len(each.counts) > 12
-    return _mostly(each, _WRITTEN_CLOCK) or (is_named and is_numeric)
+    is_numeric = _mostly(each, r"\d{1,4}(\.0)?|0[.,]\d+") and len(each.values) > 12
+    return _mostly(each, WRITTEN_CLOCK) or (is_named and is_numeric)
 
 
 def _mostly(each: Field, pattern: str) -> bool:
-    sample = each.cells.dropna().iloc[:: max(1, len(each.cells) // 500)]
-    return sum(bool(re.fullmatch(pattern, value)) for value in sample) > _MOST * len(sample)
+    codes = each.codes[each.codes >= 0][:: max(1, each.n_filled // 200)]
+    sample = each.values[codes].tolist()
+    return sum(map(bool, map(re.compile(pattern).fullmatch, sample))) > _MOST * len(sample)
 
 
 def _find_blanks(each: Field) -> list[str]:
-    values = each.counts.index
+    values = each.values
     words = [word for word in values[~values.str.contains(r"\d")] if means_unknown(word)]
     return [*words, *values[values.str.fullmatch(_PLACEHOLDER)]]
 
@@ -144,4 +178,4 @@ def _dated_by(survey: Survey, name: str, blanks: list[str]) -> list[DescribedFil
     date = Date(column=name, parts=_parts_of(survey, name))
     changes = {"date": date, "missing": (*survey.description.missing, *blanks)}
     description = survey.description.model_copy(update=changes)
-    return [DescribedFile(file, description) for file in survey.raw.files]
+    return [DescribedFile(file, description) for file in survey.files]

@@ -1,206 +1,203 @@
 """Sort a column into a kind of predictor, or say why it is none.
 
-Values decide where they can. They cannot tell a code from a count, so there the name has a say,
-and a column of few whole numbers with no telling name is a category, which is safe for both.
+Values decide where they can, and otherwise the name has a say. Whole numbers of which neither
+tells are a category, which is safe for codes and loses little for amounts.
 """
 
+import dataclasses
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
-from severity_assets.collisions.columns import Column
-from severity_assets.collisions.numbers import parse_numbers
-from severity_assets.collisions.tables import Kind
+from severity_assets.datasets.sections import FLAG_SPELLINGS
+from severity_assets.drafting import names
+from severity_assets.drafting.numbers import Numbers, read_numbers
 from severity_assets.drafting.survey import Field, means_unknown
-from severity_assets.errors import SeverityError
 from severity_assets.sources import limits
 from severity_assets.sources.text import fold_text
 
 MAX_LEVELS = 100
 """A category's commonest levels, this many, cover nine rows in ten."""
-MAX_UNNAMED_CODES = 20
-MIN_ROWS_TO_BE_UNIQUE = 20
+FEW_VALUES = 20
+"""So few numbers have no pattern to go by, and so few rows can all differ by chance."""
 
-_YES = {"yes", "y", "true", "t", "1"}
-_FLAG_VALUES = _YES | {"no", "n", "false", "f", "0", "unknown", "u"}
-_SENTINELS = (-1, -9, -99, -999, -9999, 98, 99, 998, 999, 9998, 9999)
-
-REFERENCE_NAME = (
-    r"id|\w*key|ref|reference|index|[gu]uid|case|(report|case)?no|nr|num|number|(object|global|f)id"
-)
-_COORDINATE_NAME = r"x|y|lat|lon|long|lng|\w*(latitud|longitud|easting|northing|coord|wgs)\w*"
-_COUNT_NAME = r"\w*(?<!ac)count|cnt|(number|num|no) of|^(n|nb|num|total)|total|people|anzahl\w*"
-_CODE_NAME = r"\w*(code|type|class|cond|conditions?|status)|cd|category|band|group|zip|district"
-_MEASURE_NAME = r"age|\w*speed|limit|width|length|weight|temp\w*|distance|volume|years|mph|kmh"
-_EVENT = r"((accident|crash|collision) )?"
-YEAR_NAME = rf"^{_EVENT}(year|yr|an|ann[eé]e|u?jahr|a[nñ]o)$"
-MONTH_NAME = rf"^{_EVENT}(month|mois|u?monat|mes)$"
-DAY_NAME = rf"^{_EVENT}(day|day of month|jour|tag|d[ií]a)$"
-_OUTCOME_WORDS = r"\w*(severity|fatal|injur|killed|death|hospitali[sz])\w*"
-_OUTCOME_NAME = (
-    rf"{_OUTCOME_WORDS}|(n|nb|nbr?e|num|of|total) v[ií]ctim\w*|morts?|tu[eé]e?s|d[eé]c[eè]s"
-    r"|(bless[eé]|gravit[eé]|muert|fallecid|herid|lesionad|gravedad)\w*|\w*(verletzt|get(ö|oe)tet)\w*"
-)
+_UNKNOWN_CODES = ("-1", "-9")
 
 
 @dataclass(frozen=True)
 class Usable:
-    kind: Kind
+    kind: Literal["category", "flag", "count", "number"]
     remark: str
-    missing: tuple[str, ...] = ()
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """The predictor's other keys in the description."""
 
 
 @dataclass(frozen=True)
 class Unusable:
     reason: str
-    role: Literal["reference", "text", "coordinate"] | None = None
+    role: Literal["reference", "row number", "text", "coordinate"] | None = None
 
 
-def sort_field(field: Field, decimal_mark: str) -> Usable | Unusable:
-    counts = field.counts
-    if counts.empty:
+def sort_field(field: Field, decimal_mark: str, years: np.ndarray | None) -> Usable | Unusable:
+    """`years` are those of the rows' dates, if the table has any."""
+    if not field.n_filled:
         return Unusable("always blank")
-    is_few = len(counts) <= MAX_LEVELS
-    folded = {fold_text(value) for value in counts.index} if is_few else set()
-    if len(folded) == 1 and field.cells.notna().all():
-        return Unusable(f"constant: always {_shorten(counts.index[0])!r}")
-    if folded & _YES and folded <= _FLAG_VALUES and not _is_named_as_count(field, folded):
-        return Usable("flag", f"{_examples(field)}. A blank means no.")
-    parsed = _parse(field, decimal_mark)
-    return _sort_text(field) if parsed is None else _sort_numbers(field, *parsed)
-
-
-def find_decimal_mark(fields: tuple[Field, ...]) -> Literal[".", ","]:
-    """A comma if more values can only have a decimal comma than a decimal point."""
-
-    def count(mark: str) -> int:
-        pattern = rf"-?\d+[{mark}](\d\d?|\d{{4,}})"
-        return sum(int(field.counts.index.str.fullmatch(pattern).sum()) for field in fields)
-
-    return "," if count(",") > count(".") else "."
+    is_few = len(field.values) <= MAX_LEVELS
+    folded = {fold_text(value) for value in field.values} if is_few else set()
+    if len(folded) == 1 and field.n_filled == field.n_rows:
+        return Unusable(f"constant: always {_shorten(field.values[0])!r}")
+    if flag := _sort_flag(field, folded):
+        return flag
+    numbers = read_numbers(field, decimal_mark)
+    if numbers is None or not _are_words_blanks(numbers):
+        return _sort_text(field)
+    return _find_other_role(numbers, years) or _sort_numbers(numbers)
 
 
 def speaks_of_outcome(field: Field) -> bool:
-    """Catches give-aways too rare or too loose for the data to prove, such as cyclists killed."""
+    """Catches give-aways too rare or too loose for the data to prove, such as a single death."""
     common = field.counts.head(MAX_LEVELS)
-    spoken = [bool(re.search(_OUTCOME_WORDS, value.lower())) for value in common.index]
-    return field.is_named(_OUTCOME_NAME) or bool(common[spoken].sum() > field.counts.sum() / 2)
+    spoken = [bool(re.search(names.OUTCOME_IN_ENGLISH, value.lower())) for value in common.index]
+    return field.is_named(names.OUTCOME) or bool(common[spoken].sum() > field.n_filled / 2)
 
 
-def _is_named_as_count(field: Field, values: set[str]) -> bool:
-    return field.is_named(_COUNT_NAME) and all(value.isdigit() for value in values)
-
-
-def _parse(field: Field, decimal_mark: str) -> tuple[pd.Series, list[str]] | None:
-    """The number for each value, and the values that stand for a blank. None if it holds text."""
-    counts = field.counts
-    words = counts.index[~counts.index.str.contains(r"\d")]
-    odd = [word for word in words[:MAX_LEVELS] if not means_unknown(word)]
-    if len(words) == len(counts) or len(words) > 5 or counts[odd].sum() > counts.sum() / 100:
+def _sort_flag(field: Field, values: set[str]) -> Usable | None:
+    unknown = sorted(values.intersection(_UNKNOWN_CODES))
+    known = values.difference(unknown)
+    is_count = field.is_named(names.COUNT) and all(value.isdigit() for value in known)
+    is_spelled = all(any(value in each for each in FLAG_SPELLINGS.values()) for value in known)
+    if is_count or not is_spelled or known.isdisjoint(FLAG_SPELLINGS["yes"]):
         return None
-    texts = counts.index.drop(words)
-    rows = np.arange(len(texts))
-    column = Column("", field.name, rows, rows, pa.array(texts.to_numpy(object), pa.large_string()))
-    try:
-        numbers = parse_numbers(column, decimal_mark, counts=False)
-    except SeverityError:
-        return None
-    return pd.Series(numbers, index=texts), list(words)
+    settings = {"spellings": {"unknown": unknown}} if unknown else {}
+    return Usable("flag", f"{_examples(field)}. A blank means no.", settings)
+
+
+def _are_words_blanks(numbers: Numbers) -> bool:
+    """Among many different numbers, a word can only stand for one that is not known."""
+    field = numbers.field
+    odd = [word for word in numbers.words if not means_unknown(word)]
+    return bool(
+        len(numbers.distinct) > FEW_VALUES or field.counts[odd].sum() <= field.n_filled / 100
+    )
 
 
 def _sort_text(field: Field) -> Usable | Unusable:
-    counts, n_filled = field.counts, field.counts.sum()
-    is_varied = len(counts) > n_filled / 2 and n_filled >= MIN_ROWS_TO_BE_UNIQUE
+    counts, n_filled = field.counts, field.n_filled
+    is_varied = len(counts) > n_filled / 2 and n_filled >= FEW_VALUES
     is_spread = counts.head(MAX_LEVELS).sum() < 0.9 * n_filled or len(counts) > limits.MAX_LEVELS
     if not (is_varied or is_spread or _is_named_reference(field)):
-        return Usable("category", _examples(field))
-    if counts.index.str.contains(r"\s").mean() > 0.5 and not field.is_named(REFERENCE_NAME):
+        return _category(field, "")
+    if field.values.str.contains(r"\s").mean() > 0.5 and not field.is_named(names.REFERENCE):
         return Unusable(f"free text or a place: {_spread(field)}", "text")
     return Unusable(f"an identifier: {_spread(field)}", "reference")
 
 
-def _sort_numbers(field: Field, numbers: pd.Series, blanks: list[str]) -> Usable | Unusable:
-    sentinels = _find_sentinels(numbers)
-    real = numbers.drop(sentinels)
-    n_values, is_whole = real.nunique(), bool((real % 1 == 0).all())
-    if _is_coordinate(field, real):
+def _find_other_role(numbers: Numbers, years: np.ndarray | None) -> Unusable | None:
+    """Why numbers are no predictor, if they are none."""
+    field = numbers.field
+    if _is_coordinate(numbers):
         return Unusable("a coordinate, which lets a model memorise places", "coordinate")
-    if is_whole and _is_identifier(field, real):
-        return Unusable(f"an identifier: {_spread(field)}", "reference")
-    if is_whole and field.is_named(YEAR_NAME):
+    if not numbers.are_whole:
+        return None
+    if _is_the_year(numbers, years):
         return Unusable("the year, which says nothing about later years")
-    if is_whole and field.is_named(DAY_NAME) and real.max() > 7:
+    if _is_identifier(numbers):
+        if _is_row_number(numbers):
+            return Unusable("an identifier: the row's number", "row number")
+        return Unusable(f"an identifier: {_spread(field)}", "reference")
+    if field.is_named(names.DAY) and numbers.distinct[-1] > 7:
         return Unusable("the day of the month")
+    return None
 
-    span = f"{real.min():g} to {real.max():g}."
-    missing = (*blanks, *sentinels)
-    can_count = is_whole and 0 <= real.min() <= 2
-    if can_count and field.is_named(_COUNT_NAME):
+
+def _sort_numbers(numbers: Numbers) -> Usable | Unusable:
+    field, distinct = numbers.field, numbers.distinct
+    missing = {"missing": [*numbers.words, *field.values[numbers.is_sentinel]]}
+    span = f"{distinct[0]:g} to {distinct[-1]:g}."
+    can_count = numbers.are_whole and 0 <= distinct[0] <= 2
+    if can_count and field.is_named(names.COUNT):
         return Usable("count", span, missing)
-    if is_whole and field.is_named(_CODE_NAME):
-        if len(numbers) > MAX_LEVELS:
-            return Unusable(f"codes with too many levels: {_spread(field)}")
-        return Usable("category", f"Numeric codes. {_examples(field)}")
-    if not is_whole or field.is_named(_MEASURE_NAME):
+    is_measure = field.is_named(names.MEASURE)
+    if numbers.are_whole and (
+        field.is_named(names.CODE) or (numbers.are_padded and not is_measure)
+    ):
+        if field.counts.head(MAX_LEVELS).sum() < 0.9 * field.n_filled:
+            return Unusable(f"codes with too many levels: {_spread(field)}", "reference")
+        return _category(field, "Numeric codes. ")
+    if not numbers.are_whole or is_measure or numbers.are_years:
         return Usable("number", span, missing)
-    if can_count and field.is_named(r"\w{3,}[^siu]s$|\w+s involved|\w+ies$") and _tails_off(field):
+    if can_count and field.is_named(names.PLURAL) and numbers.tail_off():
         return Usable("count", span, missing)
-    if n_values <= MAX_UNNAMED_CODES:
-        return Usable("category", f"Taken as codes, not amounts. {_examples(field)}")
-    return Usable("number", span, missing)
+    is_varied = len(distinct) > min(MAX_LEVELS, max(FEW_VALUES, field.n_filled / 2))
+    if is_varied or (len(distinct) > FEW_VALUES and numbers.are_smooth()):
+        return Usable("number", span, missing)
+    return _category(field, "Taken as codes, not amounts. ")
 
 
-def _find_sentinels(numbers: pd.Series) -> list[str]:
-    """Values such as -1 and 999, where they stand apart from all the others."""
-    others = numbers[~numbers.isin(_SENTINELS)]
-    if others.empty:
-        return []
-    below = (numbers < 0) & (others.min() >= 0)
-    apart = below | (numbers < 2 * min(others.min(), -1)) | (numbers > 1.5 * others.max())
-    return list(numbers.index[numbers.isin(_SENTINELS) & apart])
+def _category(field: Field, remark: str) -> Usable:
+    negative = field.values[field.values.str.startswith("-")]
+    unknown = [value for value in negative if fold_text(value) in _UNKNOWN_CODES]
+    # Beside -2 and -3, as in temperatures, -1 is a value like any other.
+    is_on_a_scale = len(negative) > len(unknown) + 1
+    return Usable(
+        "category", remark + _examples(field), {"missing": [] if is_on_a_scale else unknown}
+    )
 
 
-def _is_coordinate(field: Field, numbers: pd.Series) -> bool:
-    is_fine = (numbers.round(4) != numbers).mean() > 0.5
-    if field.is_named(_COORDINATE_NAME):
-        return bool(is_fine or len(numbers) > MAX_UNNAMED_CODES)
+def _is_coordinate(numbers: Numbers) -> bool:
+    if numbers.field.is_named(names.COORDINATE):
+        return numbers.are_fine or len(numbers.distinct) > FEW_VALUES
     # A city spans a sliver of the globe, or of a national grid.
-    low, high = numbers.quantile([0.05, 0.95])
-    return bool(is_fine and high - low < 0.03 * abs(low))
+    low, high = np.quantile(numbers.distinct, [0.05, 0.95])
+    return bool(numbers.are_fine and high - low < 0.03 * abs(low))
 
 
-def _is_identifier(field: Field, numbers: pd.Series) -> bool:
-    n_values, n_filled = len(numbers), field.counts.sum()
-    if field.is_named(rf"{_MEASURE_NAME}|number of|\w*count"):
+def _is_the_year(numbers: Numbers, years: np.ndarray | None) -> bool:
+    """A financial year, or that of the report, is within one of the collision's."""
+    field = numbers.field
+    if field.is_named(names.YEAR):
+        return True
+    if not numbers.are_years:
         return False
-    if field.is_named(REFERENCE_NAME):
-        return bool(_is_named_reference(field) or n_values > MAX_LEVELS or numbers.max() >= 1000)
-    span = numbers.max() - numbers.min()
-    is_long = numbers.min() >= max(10_000, span)
-    if n_values == n_filled >= MIN_ROWS_TO_BE_UNIQUE:
-        # Amounts would repeat, when they are this many or lie this close together.
-        return bool(is_long or n_values > 2 * MAX_LEVELS or n_values**2 > 10 * span)
+    if years is None:
+        return not field.is_named(rf"{names.BIRTH}|{names.VEHICLE}")
+    return bool(np.mean(np.abs(numbers.rows - years) > 1) < 0.1)
+
+
+def _is_identifier(numbers: Numbers) -> bool:
+    field, distinct = numbers.field, numbers.distinct
+    n_values, n_filled = len(distinct), numbers.counts.sum()
+    if field.is_named(rf"{names.MEASURE}|number of|\w*count"):
+        return False
+    if field.is_named(names.REFERENCE):
+        return bool(_is_named_reference(field) or n_values > MAX_LEVELS or distinct[-1] >= 1000)
+    span = distinct[-1] - distinct[0]
+    is_long = np.quantile(distinct, 0.05) >= max(10_000, min(span, 100_000))
+    if n_values == n_filled >= FEW_VALUES:
+        # Amounts would repeat, when so many lie this close together.
+        return bool(is_long or n_values**2 > 10 * span)
     return bool(n_values > max(MAX_LEVELS, n_filled / 5) and (is_long or n_values > 0.98 * span))
+
+
+def _is_row_number(numbers: Numbers) -> bool:
+    counts_up = numbers.distinct[0] <= 1 and np.mean(np.diff(numbers.rows) == 1) > 0.9
+    field = numbers.field
+    return field.is_named(names.ROW_NUMBER) or (
+        bool(counts_up) and not field.is_named(names.COLLISION)
+    )
 
 
 def _is_named_reference(field: Field) -> bool:
     """In a short file, a reference has no more values than a category might."""
-    n_values, n_filled = len(field.counts), field.counts.sum()
-    is_varied = n_values == n_filled or n_values > max(MAX_UNNAMED_CODES, n_filled / 5)
-    return bool(is_varied and field.is_named(REFERENCE_NAME))
-
-
-def _tails_off(field: Field) -> bool:
-    """Small counts are the commonest."""
-    return bool(field.counts.index[0][0] in "01234")
+    n_values, n_filled = len(field.values), field.n_filled
+    is_varied = n_values == n_filled or n_values > max(FEW_VALUES, n_filled / 5)
+    return is_varied and field.is_named(names.REFERENCE)
 
 
 def _spread(field: Field) -> str:
-    return f"{len(field.counts):,} different values in {field.counts.sum():,} rows"
+    return f"{len(field.values):,} different values in {field.n_filled:,} rows"
 
 
 def _shorten(value: str) -> str:

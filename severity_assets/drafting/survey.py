@@ -1,4 +1,4 @@
-"""A source's columns as text, lined up across its files, before anything is known about them."""
+"""One table's columns as text, lined up across its files, before anything is known about them."""
 
 import re
 from collections.abc import Sequence
@@ -9,90 +9,98 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.columns import DescribedFile
-from severity_assets.datasets.description import Date, Description, Severity
-from severity_assets.errors import SeverityError
-from severity_assets.sources.find import find_files, fingerprint
-from severity_assets.sources.raw import Raw, RawFile
-from severity_assets.sources.read import read_files
+from severity_assets.collisions.leak_roles import is_named
+from severity_assets.datasets.description import Description
+from severity_assets.datasets.sections import Date
+from severity_assets.sources.raw import RawFile
 from severity_assets.sources.text import fold_header, fold_text
 
 _UNKNOWN_WORDS = re.compile(
     r"[-?.]+|unk|n/?a|nan|null|#.*|missing|blank|un(known|specified|reported|recorded|determined)"
-    r"|not(known|recorded|reported|stated|specified|available)|datamissing.*|unknown\(.*\)"
+    r"|not(known|recorded|reported|stated|specified|available)|nodata|datamissing.*|unknown\(.*\)"
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Field:
-    """One column of the whole source."""
+    """One column of a table. Row `i` holds `values[codes[i]]`, or is blank if its code is -1."""
 
     name: str
-    cells: pd.Series
-    """Text or missing, for the rows of the files that have the column."""
+    codes: np.ndarray
+    values: pd.Index
+    n_rows: int
+    """In the files that have the column."""
 
     @cached_property
     def counts(self) -> pd.Series:
         """Rows by value, the commonest first."""
-        return self.cells.value_counts()
+        counts = np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        return pd.Series(counts, self.values).sort_values(ascending=False, kind="stable")
+
+    @property
+    def n_filled(self) -> int:
+        return int(self.counts.sum())
+
+    def by_row(self, by_value: np.ndarray | pd.Series, blank: float = np.nan) -> np.ndarray:
+        """Spreads something that is known for each of `values` over the rows."""
+        spread: np.ndarray = np.append(by_value, blank)[self.codes]
+        return spread
 
     def is_named(self, pattern: str) -> bool:
-        """Whether the pattern matches whole words of the name, as in `NumUnits` or `num_units`."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower()
-        return bool(re.search(rf"\b({pattern})\b", " ".join(re.findall(r"[^\W_]+", spaced))))
+        return is_named(self.name, pattern)
 
 
 @dataclass(frozen=True)
 class Survey:
-    raw: Raw
+    files: tuple[RawFile, ...]
+    """Without second copies."""
     description: Description
-    """Knows only the severity column and the aliases."""
-    severity: Field
+    """Knows only the severity's columns and the aliases."""
     fields: tuple[Field, ...]
-    """All but the severity."""
-    files: pd.Series
-    """The name of each row's file."""
 
-    def codes(self, fields: Sequence[Field]) -> pd.DataFrame:
-        """A number for each distinct value, and -1 for a blank."""
+    @cached_property
+    def file_of_row(self) -> np.ndarray:
+        return np.repeat(range(len(self.files)), [len(file.table) for file in self.files])
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.file_of_row)
+
+    def find(self, name: str) -> Field | None:
+        folded = fold_header(name)
+        return next((each for each in self.fields if fold_header(each.name) == folded), None)
+
+    def tabulate(self) -> pd.DataFrame:
+        """The table with a number for each distinct value, in any case, and -1 for a blank."""
         return pd.DataFrame(
             {
-                field.name: pd.factorize(field.cells.str.lower().reindex(self.files.index))[0]
-                for field in fields
+                field.name: field.by_row(field.values.str.lower().factorize()[0], blank=-1)
+                for field in self.fields
             },
-            index=self.files.index,
+            copy=False,
         )
 
 
-def survey_source(source: str, severity_column: str, spellings: Sequence[str]) -> Survey:
-    """`spellings` are the severities, which are never blanks, not even `NA`."""
-    description = Description(
-        name="draft", classes=("a", "b"), severity=Severity(column=severity_column), predictors={}
-    )
-    raw = read_files(fingerprint(find_files(source)), description)
-    names, aliases = _line_up_headers(raw.files, severity_column)
+def survey_files(
+    files: Sequence[RawFile], description: Description, severities: Sequence[str]
+) -> Survey:
+    """`severities` are never blanks in the severity column, not even `NA`."""
+    files = list({file.sha256: file for file in files}.values())
+    names, aliases = _line_up_headers(files)
     description = description.model_copy(update={"aliases": aliases})
-
-    unique = {file.sha256: file for file in reversed(raw.files)}
-    files = [DescribedFile(file, description) for file in reversed(unique.values())]
-    for file in files:
-        if not file.has(severity_column):
-            raise _lacks_severity(file, severity_column)
-    if not any(file.n_rows for file in files):
-        raise SeverityError(f"{source}: has a header but no rows. Export or download it again.")
-    return Survey(
-        raw,
-        description,
-        _read_field(files, names[0], spellings),
-        tuple(_read_field(files, name, ()) for name in names[1:]),
-        pd.Series(np.repeat([file.name for file in files], [file.n_rows for file in files])),
+    described = [DescribedFile(file, description) for file in files]
+    severity = fold_header(description.severity.column or "")
+    fields = (
+        _read_field(described, name, severities if fold_header(name) == severity else ())
+        for name in names
     )
+    return Survey(tuple(files), description, tuple(fields))
 
 
 def add_date(survey: Survey, date: Date) -> Survey:
     """With a field for the date that `date.parts` make up."""
     description = survey.description.model_copy(update={"date": date})
-    surveyed = {file.name: file for file in survey.raw.files}
-    files = [DescribedFile(surveyed[name], description) for name in survey.files.unique()]
+    files = [DescribedFile(file, description) for file in survey.files]
     field = _read_field(files, str(date.column), ())
     return replace(survey, description=description, fields=(*survey.fields, field))
 
@@ -101,19 +109,9 @@ def means_unknown(value: str) -> bool:
     return bool(_UNKNOWN_WORDS.fullmatch(fold_text(value)))
 
 
-def _lacks_severity(file: DescribedFile, column: str) -> SeverityError:
-    headers = ", ".join(repr(str(header)) for header in file.table.columns[:100])
-    return SeverityError(
-        f"{file.name}: has no column {column!r}. Its columns are {headers}. Name one of them as "
-        "the severity column, or move the file out of the source."
-    )
-
-
-def _line_up_headers(
-    files: Sequence[RawFile], first: str
-) -> tuple[list[str], dict[str, tuple[str, ...]]]:
+def _line_up_headers(files: Sequence[RawFile]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
     """The columns' names, and as aliases the headers like `Grid Ref: Easting` for `Easting`."""
-    names = {fold_header(first): first}
+    names: dict[str, str] = {}
     holders: dict[str, set[int]] = {}
     for index, file in enumerate(files):
         for header in map(str, file.table.columns):
@@ -121,18 +119,22 @@ def _line_up_headers(
             holders.setdefault(fold_header(header), set()).add(index)
 
     aliases: dict[str, tuple[str, ...]] = {}
-    for folded, header in list(names.items())[1:]:
+    for folded, header in list(names.items()):
         bare = fold_header(re.split(r"[:_.]", header, maxsplit=1)[-1])
-        if bare in names and bare in holders and holders[bare].isdisjoint(holders[folded]):
+        if bare in names and holders[bare].isdisjoint(holders[folded]):
             aliases[names[bare]] = (*aliases.get(names[bare], ()), names.pop(folded))
             holders[bare] |= holders[folded]
     return list(names.values()), aliases
 
 
 def _read_field(files: Sequence[DescribedFile], name: str, meaningful: Sequence[str]) -> Field:
-    parts, start = [], 0
+    codes = np.full(sum(file.n_rows for file in files), -1)
+    texts, start = pd.Index([], dtype="str"), 0
     for file in files:
-        if file.has(name):
-            parts.append(file.texts(name, meaningful).set_axis(range(start, start + file.n_rows)))
+        for column in file.columns(name, meaningful=meaningful):
+            codes[start + column.rows] = column.codes + len(texts)
+            texts = texts.append(pd.Index(column.values, dtype="str"))
         start += file.n_rows
-    return Field(name, pd.concat(parts).astype("str") if parts else pd.Series(dtype="str"))
+    merged, values = texts.factorize()
+    n_rows = sum(file.n_rows for file in files if file.has(name))
+    return Field(name, np.append(merged, -1)[codes], values, n_rows)

@@ -1,3 +1,5 @@
+import re
+import shlex
 import tomllib
 
 import numpy as np
@@ -7,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from severity_assets.datasets.sample import write_sample
-from severity_assets.drafting.draft import draft_description
+from severity_assets.drafting.draft import draft_description, draft_from_counts
 from severity_assets.errors import SeverityError
 from severity_assets.sources.text import fold_text
 
 N = 400
 CLASSES = ["minor", "major"]
+RNG = np.random.default_rng(1)
 
 
 def make_table(**columns):
@@ -47,6 +50,18 @@ def draft(folder, table, classes=CLASSES):
         ("speed", [0, 30, 70, 998, 999], {"kind": "number", "missing": ["998", "999"]}),
         ("temperature", [-3, -1, 4, 20], {"kind": "number"}),
         ("a", ["1,5", "2,25"], {"kind": "number"}),
+        ("a", [*range(300, 30_000, 100), "No Data"], {"kind": "number", "missing": ["No Data"]}),
+        ("a", RNG.permutation(90_000)[:N], {"kind": "number"}),
+        ("age", [*range(18, 80), *["UU"] * 9], {"kind": "number", "missing": ["UU"]}),
+        ("a", RNG.normal(40, 8, N).astype(int), {"kind": "number"}),
+        ("a", range(1, 41), {"kind": "category"}),
+        ("a", range(111, 2600, 101), {"kind": "category"}),
+        ("a", ["004", "013", "037"], {"kind": "category"}),
+        ("a", [1, 2, 4, -1], {"kind": "category", "missing": ["-1"]}),
+        ("a", [0, 1, -1], {"kind": "flag", "spellings": {"unknown": ["-1"]}}),
+        ("hazards", [*[0] * 20, 11, 13, 21], {"kind": "category"}),
+        ("hazards", [*[0] * 20, 1, *[2, 3] * 5], {"kind": "category"}),
+        ("model_year", range(1995, 2024), {"kind": "number"}),
         ("traffic", np.random.default_rng(0).integers(100, 9000, N), {"kind": "number"}),
     ],
 )
@@ -63,6 +78,8 @@ def test_columns_are_sorted_into_kinds(tmp_path, name, cells, expected):
         ("a", range(N), "an identifier"),
         ("a", [f"hit a pole at number {number}" for number in range(N)], "free text"),
         ("a", np.linspace(47.5, 47.7, N), "a coordinate"),
+        ("C_YR", [2020, 2021], "the year"),
+        ("a", [f"{n:08}" for n in [*RNG.integers(10**6, 10**8, N - 1), 7]], "an identifier"),
         ("Year", [2020, 2021], "the year"),
         ("cyclists_killed", [0] * 99 + [1], "speaks of injury or death"),
         ("a", make_table()["outcome"] == "major", "gives the label away"),
@@ -75,8 +92,9 @@ def test_columns_are_left_out_with_the_reason(tmp_path, name, cells, reason):
     assert f"# - {name}: {reason}" in text
 
 
-def test_a_row_number_is_not_the_key(tmp_path):
-    table = make_table(OBJECTID=range(N), case_id=range(7000, 7000 + N))
+@pytest.mark.parametrize("name", ["OBJECTID", "_id"])
+def test_a_row_number_is_not_the_key(tmp_path, name):
+    table = make_table(**{name: range(N)}, case_id=range(7000, 7000 + N))
     assert draft(tmp_path, table)["key"] == ["case_id"]
 
 
@@ -150,7 +168,7 @@ def test_a_files_text_stays_text(tmp_path_factory, header, value):
     columns = {header: [value, "b"], f"{header}2": [value], "outcome": [value, "b", "b"]}
     make_table(**columns).to_parquet(path)
     drafted = tomllib.loads(draft_description(str(path), "outcome", ["b", value]))
-    assert set(drafted) == {"name", "unit", "classes", "severity", "predictors"}
+    assert set(drafted) == {"name", "id", "unit", "classes", "severity", "predictors"}
     assert list(drafted["predictors"]) == ["road", header]
     assert fold_text(drafted["classes"][1]) == fold_text(value)
 
@@ -210,3 +228,89 @@ def test_any_injury_is_not_taken_for_a_serious_one(tmp_path, middle, least):
     classes = ["Unhurt", middle, "Killed"]
     found = draft(tmp_path, make_table(outcome=classes), classes)["ksi_from"]
     assert fold_text(found.replace("_", " ")) == fold_text(least)
+
+
+def test_code_99_is_not_dropped_if_another_column_words_it_as_a_death(tmp_path):
+    table = make_table(outcome=[1, 2, 99], text=["Minor", "Fatal", "Killed later"])
+    with pytest.raises(SeverityError, match=r"'99' \(133\), worded as 'Killed later'"):
+        draft(tmp_path, table, ["1", "2"])
+    assert draft(tmp_path, table.drop(columns="text"), ["1", "2"])["severity"]["unknown"] == ["99"]
+
+
+@pytest.mark.parametrize("value", ["REPORTED, NOT EVIDENT", "it's = 1,2"])
+def test_the_advice_for_a_class_with_a_comma_works_as_printed(tmp_path, value):
+    table = make_table(outcome=[value, "major"])
+    with pytest.raises(SeverityError) as error:
+        draft(tmp_path, table)
+    [advice] = shlex.split(re.search("--classes (.*), or drop", str(error.value))[1])
+    assert draft(tmp_path, table, advice.split(","))["severity"]["spellings"] == {"minor": [value]}
+
+
+def test_of_people_and_the_unhurt_only_the_people_stay(tmp_path):
+    unhurt = RNG.geometric(0.3, N)
+    table = make_table(ilesos=unhurt)
+    table["pessoas"] = unhurt + (table["outcome"] == "major")
+    assert list(draft(tmp_path, table)["predictors"]) == ["road", "pessoas"]
+
+
+def test_a_sampling_weight_marks_the_data_as_a_sample(tmp_path):
+    table = make_table()
+    table["w"] = 1 + RNG.lognormal(5, 0.7, N) / np.where(table["outcome"] == "major", 4, 1)
+    drafted = draft(tmp_path, table)
+    assert (drafted["sample_weight"], list(drafted["predictors"])) == ("w", ["road"])
+
+
+def test_a_consequence_is_one_line_away_from_use(tmp_path):
+    text = draft_text(tmp_path, make_table(towed=["Y", "N"]))
+    drafted = tomllib.loads(text)
+    assert drafted["predictors"]["towed"] == {"kind": "flag", "default": False}
+    assert drafted["accepted_leaks"] == ["towed"]
+    assert "Left out as a consequence" in text
+
+
+@pytest.mark.parametrize(("ending", "is_asked"), [("Z", True), ("", False)])
+def test_times_in_utc_ask_for_a_time_zone(tmp_path, ending, is_asked):
+    times = pd.date_range("2020-01-01", periods=N, freq="7h").strftime(f"%Y-%m-%dT%H:%M{ending}")
+    assert ("timezone" in draft_text(tmp_path, make_table(when=times))) == is_asked
+
+
+def test_two_cities_with_one_file_name_are_different_datasets(tmp_path):
+    one, other = (draft(tmp_path, make_table(light=[word, "dark"])) for word in ("day", "dusk"))
+    assert one["name"] == other["name"]
+    assert one["id"] != other["id"]
+
+
+LONGITUDES, LATITUDES = RNG.uniform(-122.4, -122.2, N), RNG.uniform(47.5, 47.7, N)
+EASTINGS, NORTHINGS = RNG.integers(420_000, 440_000, (2, N))
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"Lat": LATITUDES, "Lon": LONGITUDES}, {"x": "Lon", "y": "Lat", "crs": "EPSG:4326"}),
+        ({"X": LATITUDES, "Y": LONGITUDES}, {"x": "Y", "y": "X", "crs": "EPSG:4326"}),
+        ({"geometry_x": LONGITUDES, "geometry_y": LATITUDES}, {}),
+        (
+            {"easting_osgr": EASTINGS, "northing_osgr": NORTHINGS},
+            {"x": "easting_osgr", "y": "northing_osgr", "crs": "EPSG:27700"},
+        ),
+        ({"X": EASTINGS, "Y": NORTHINGS}, None),
+    ],
+)
+def test_place_is_drafted_where_the_data_shows_its_system(tmp_path, columns, expected):
+    text = draft_text(tmp_path, make_table(**columns))
+    assert tomllib.loads(text).get("place") == expected
+    assert ('# crs = "EPSG:..."' in text) == (expected is None)
+
+
+def test_counts_of_casualties_give_the_classes(tmp_path):
+    make_table(hurt=[0, 1, 2, 0], dead=[0, 0, 1, 0]).to_csv(tmp_path / "a.csv", index=False)
+    text = draft_from_counts(str(tmp_path), ["injury=hurt", "fatal=dead"])
+    assert "no_injury: 200, injury: 100, fatal: 100" in text
+    assert list(tomllib.loads(text)["predictors"]) == ["outcome", "road"]
+
+
+@pytest.mark.parametrize("counts", [[], ["hurt"], ["a=hurt", "A=dead"], ["no_injury=hurt"]])
+def test_counts_that_make_no_classes_are_refused(counts):
+    with pytest.raises(SeverityError, match="CLASS=COLUMN"):
+        draft_from_counts("a.csv", counts)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.leaks import find_leaks
+from severity_assets.collisions.leaks import check_leaks
 from severity_assets.datasets.description import load_description
 from severity_assets.drafting.draft import draft_description
 from severity_assets.sources.find import find_files, fingerprint
@@ -27,7 +27,7 @@ def run(tmp_path):
         description = load_description(str(path))
         raw = read_files(fingerprint(find_files(str(source))), description)
         cleaned = clean_collisions(raw, description)
-        assert find_leaks(cleaned.predictors, cleaned.kinds, cleaned.outcomes["severity"]) == []
+        assert check_leaks(cleaned, description) == []
         return description, cleaned
 
     return run
@@ -194,6 +194,7 @@ SEATTLE = ["1", "2", "2b", "3"]
 SEATTLE_PREDICTORS = {"PERSONCOUNT": "count", "SPEEDING": "flag", "UNDERINFL": "flag"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "class_counts", "key"),
     [
@@ -212,6 +213,7 @@ def test_seattles_files(run, shared_data, name, class_counts, key):
     assert cleaned.outcomes["date"].notna().all()
 
 
+@pytest.mark.slow
 def test_leeds_casualties_are_grouped_by_their_reference(run, shared_data):
     classes = ["Slight=3", "Serious=2", "Fatal=1"]
     description, cleaned = run(shared_data / "leeds", "Casualty Severity", classes)
@@ -221,10 +223,15 @@ def test_leeds_casualties_are_grouped_by_their_reference(run, shared_data):
     assert cleaned.kinds["Age of Casualty"] == "number"
 
 
-def test_addis_ababas_neighbours_are_grouped(run, shared_data):
+@pytest.mark.slow
+@pytest.mark.parametrize("order", [[], ["Type_of_vehicle"]])
+def test_addis_ababas_collisions_are_found_in_any_order(run, shared_data, order):
+    table = pd.read_csv(shared_data / "addis_ababa" / "rta.csv.gz", dtype="str")
+    neighbours = (table["Time"] != table["Time"].shift()).cumsum()
+    table = table.sort_values(order)
     classes = ["Slight Injury", "Serious Injury", "Fatal injury"]
-    description, cleaned = run(shared_data / "addis_ababa", "Accident_severity", classes)
-    assert description.group.neighbours
+    _, cleaned = run(table, "Accident_severity", classes)
     assert cleaned.outcomes["severity"].value_counts(sort=False).tolist() == [10_415, 1_743, 158]
-    assert 5_500 < cleaned.outcomes["group"].nunique() < 6_500
+    assert cleaned.outcomes["group"].nunique() == pytest.approx(neighbours.max(), rel=0.05)
     assert "Casualty_severity" not in cleaned.kinds
+    assert "Number_of_casualties" in cleaned.kinds
