@@ -10,6 +10,7 @@ from benchmarks.harness import print_header, print_row
 from severity_assets.collisions.clean import clean_collisions
 from severity_assets.datasets.description import load_description
 from severity_assets.findings.sites import Scale, list_collisions, prove_ranking
+from severity_assets.models.parallel import single_threaded
 from severity_assets.sources.find import find_files, fingerprint
 from severity_assets.sources.read import read_files
 
@@ -43,7 +44,8 @@ def prove(cleaned, scale, months):
     collisions, _ = list_collisions(cleaned, scale)
     month = collisions["date"].dt.to_period("M")
     earlier, later = (collisions[month.between(*ends)] for ends in (months[:2], months[2:]))
-    return prove_ranking(cleaned, scale, earlier, later)
+    with single_threaded():
+        return prove_ranking(cleaned, scale, earlier, later)
 
 
 def main(data):

@@ -1,5 +1,6 @@
 """What is recorded much more often at a site than elsewhere."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -30,29 +31,22 @@ def find_circumstances(
     `collisions` is indexed by group. A collision has a circumstance if any of its rows has.
     """
     collision = collisions.index.get_indexer(cleaned.outcomes["group"])
-    has_site = collision >= 0
-    site = collisions["site"].to_numpy()
-    n_at_site = np.bincount(site)
+    rows = np.flatnonzero(collision >= 0)
+    collision, site = collision[rows], collisions["site"].to_numpy()
     found, n_looked_at = [], 0
     for name, column in cleaned.predictors.items():
-        level, phrases = _levels(column[has_site], cleaned.kinds[name], labels[name])
-        pairs = pd.unique(collision[has_site] * len(phrases) + level)
-        counts = _count(site[pairs // len(phrases)], pairs % len(phrases), n_at_site)
-        if _agreement(counts) <= MAX_AGREEMENT:
-            counts["phrase"] = np.array(phrases)[counts["level"]]
-            found.append(counts[_is_frequent(counts) & (counts["phrase"] != "")])
-            n_looked_at += sum(map(bool, phrases))
-    if not n_looked_at:
-        return pd.Series(dtype="str")
+        level, phrases = _levels(column, cleaned.kinds[name], labels[name])
+        found.append(_find_frequent(collision, level[rows], phrases, site))
+        n_looked_at += sum(map(bool, phrases))
     table = pd.concat(found, ignore_index=True)
     table["chance"] = bdtrc(table["n"] - 1, table["n_at_site"], table["share"])
-    table = table[table["chance"] < FALSE_ALARM_RATE / n_looked_at]
+    table = table[table["chance"] * n_looked_at < FALSE_ALARM_RATE]
     table = table.sort_values("chance", kind="stable").groupby("site").head(MAX_CIRCUMSTANCES)
-    words = [
-        f"{row.phrase} ({row.n / row.n_at_site:.0%} here, {show_share(row.share)} overall)"
-        for row in table.itertuples()
-    ]
-    return pd.Series(words, dtype="str").groupby(table["site"].to_numpy()).agg(join_phrases)
+    by_site = defaultdict(list)
+    for row in table.itertuples():
+        shares = f"{row.n / row.n_at_site:.0%} here, {show_share(row.share)} overall"
+        by_site[row.site].append(f"{row.phrase} ({shares})")
+    return pd.Series({site: join_phrases(words) for site, words in by_site.items()}, dtype="str")
 
 
 def _levels(column: pd.Series, kind: Kind, label: str) -> tuple[Positions, list[str]]:
@@ -71,26 +65,32 @@ def _levels(column: pd.Series, kind: Kind, label: str) -> tuple[Positions, list[
     return column.cat.codes.to_numpy(np.intp) + 1, ["", *phrases]
 
 
-def _count(site: Positions, level: Positions, n_at_site: Positions) -> pd.DataFrame:
-    """One row for each site and level that occur together, with the level's overall share."""
-    n_levels = level.max() + 1
-    cell, n = np.unique(site * n_levels + level, return_counts=True)
-    share = np.bincount(level) / n_at_site.sum()
-    site, level = np.divmod(cell, n_levels)
-    columns = {"site": site, "level": level, "n": n}
-    return pd.DataFrame(columns | {"n_at_site": n_at_site[site], "share": share[level]})
+def _find_frequent(
+    collision: Positions, level: Positions, phrases: list[str], site: Positions
+) -> pd.DataFrame:
+    """One row for each site and level that occur together often.
+
+    `collision` and `level` are by row of the data, and `site` is by collision.
+    """
+    n_levels, n_at_site = len(phrases), np.bincount(site)
+    if len(collision) > len(site):
+        collision, level = np.divmod(pd.unique(collision * n_levels + level), n_levels)
+    share = np.bincount(level, minlength=n_levels) / len(site)
+    is_busy = (n_at_site >= MIN_COLLISIONS)[site[collision]]
+    cell, n = np.unique(site[collision[is_busy]] * n_levels + level[is_busy], return_counts=True)
+    at, level = np.divmod(cell, n_levels)
+    words = np.array(phrases, dtype=object)
+    is_kept = (words != "")[level] & (_agreement(at, level, n) <= MAX_AGREEMENT)
+    is_kept &= n >= np.maximum(MIN_COLLISIONS, MIN_RATIO * n_at_site[at] * share[level])
+    at, level = at[is_kept], level[is_kept]
+    columns = {"site": at, "n": n[is_kept], "n_at_site": n_at_site[at]}
+    return pd.DataFrame(columns | {"share": share[level], "phrase": words[level]})
 
 
-def _is_frequent(counts: pd.DataFrame) -> pd.Series:
-    usual = counts["n_at_site"] * counts["share"]
-    return (counts["n"] >= MIN_COLLISIONS) & (counts["n"] >= MIN_RATIO * usual)
-
-
-def _agreement(counts: pd.DataFrame) -> float:
-    """Fleiss's kappa: 0 if two collisions of one site agree only by chance, 1 if always."""
-    n = counts["n"].to_numpy(float)
-    at_site, of_level = np.bincount(counts["site"], n), np.bincount(counts["level"], n)
-    n_pairs, by_chance = at_site @ (at_site - 1), ((of_level / n.sum()) ** 2).sum()
-    if not n_pairs or by_chance == 1:
+def _agreement(site: Positions, level: Positions, n: Positions) -> float:
+    """Fleiss's kappa: 0 if two collisions of one site agree only by chance, and 1 if always."""
+    at_site, of_level = np.bincount(site, n), np.bincount(level, n)
+    if np.count_nonzero(of_level) < 2:
         return 1.0
-    return float((n @ (n - 1) / n_pairs - by_chance) / (1 - by_chance))
+    by_chance = ((of_level / n.sum()) ** 2).sum()
+    return float((n @ (n - 1) / (at_site @ (at_site - 1)) - by_chance) / (1 - by_chance))

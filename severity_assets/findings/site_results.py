@@ -26,6 +26,8 @@ SITE_COLUMNS = {
 
 SimpleRule = Literal["past_ksi", "collisions", "injury_collisions", "weighted_count"]
 NoProof = Literal["no_dates", "too_few_years", "too_few_ksi", "too_few_sites"]
+Outline = tuple[float, float, float, float]
+"""Left, top, width and height, in pixels of the main panel."""
 
 
 class _Result(BaseModel):
@@ -123,8 +125,7 @@ def pack_shades(shades: NDArray[np.uint8]) -> str:
 
 class CloseUp(_Result):
     panel: MapPanel
-    outline: tuple[float, float, float, float]
-    """Its left, top, width and height, in pixels of the main panel."""
+    outline: Outline
 
 
 class SiteMap(_Result):

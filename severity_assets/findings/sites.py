@@ -63,6 +63,12 @@ class Scale:
 def rank_sites(cleaned: Cleaned, description: Description) -> SiteRanking:
     if cleaned.records["site"].isna().all():
         return SiteRanking.without_sites()
+    # On vectors of this size, more threads only spin.
+    with single_threaded():
+        return _rank(cleaned, description)
+
+
+def _rank(cleaned: Cleaned, description: Description) -> SiteRanking:
     scale = Scale.of(description)
     collisions, names = list_collisions(cleaned, scale)
     coverage = measure_coverage(collisions["date"])
@@ -128,9 +134,8 @@ def score_sites(cleaned: Cleaned, scale: Scale, collisions: pd.DataFrame) -> pd.
     is_ksi = (scale.rank_rows(cleaned) >= scale.ksi).to_numpy()
     sites = total_by_site(collisions)
     site_metres = cleaned.account.cell_metres or NAMED_SITE_METRES
-    with single_threaded():
-        risk = estimate_risk(cleaned, is_ksi, collisions.index)
-        share = estimate_shares(collisions.assign(risk=risk), sites, site_metres)
+    risk = estimate_risk(cleaned, is_ksi, collisions.index)
+    share = estimate_shares(collisions.assign(risk=risk), sites, site_metres)
     per_year = np.nan
     if coverage := measure_coverage(collisions["date"]):
         per_year = collisions["n_ksi"][coverage.is_covered].sum() / coverage.years

@@ -41,14 +41,11 @@ def draw_map(summary: SiteSummary, source: str = "") -> Figure:
 def _draw_panels(figure: Figure, site_map: SiteMap) -> None:
     layouts = lay_out(site_map)
     bottom = 0.25 if layouts.insets else 0.09
-    main = figure.add_axes((0.02, bottom, 0.57, 0.92 - bottom))
-    _draw_panel(main, layouts.main)
-    if site_map.close_up and layouts.close_up:
-        left, top, width, height = site_map.close_up.outline
-        main.add_patch(Rectangle((left, top), width, height, fill=False, ec=ALARM, zorder=3))
+    _draw_panel(figure.add_axes((0.02, bottom, 0.57, 0.92 - bottom)), layouts.main)
+    if layouts.close_up:
         axes = figure.add_axes((0.61, 0.09, 0.37, 0.31))
         _draw_panel(axes, layouts.close_up)
-        axes.set_title("The outlined area", size=8, pad=2)
+        axes.set_title("Within the outline", size=8, pad=2)
     for at, inset in enumerate(layouts.insets):
         axes = figure.add_axes((0.02 + at * INSET_WIDTH, 0.09, 0.92 * INSET_WIDTH, 0.13))
         _draw_panel(axes, inset)
@@ -73,6 +70,9 @@ def _draw_panel(axes: Axes, layout: Layout) -> None:
         style = {"color": INK, "alpha": dots.opacity, "markeredgewidth": 0, "rasterized": True}
         [line] = axes.plot(dots.x + 0.5, dots.y + 0.5, "o")
         line.set(markersize=dots.width * points_per_pixel, **style)
+    if layout.outline:
+        left, top, width, height = layout.outline
+        axes.add_patch(Rectangle((left, top), width, height, fill=False, ec=ALARM, zorder=3))
     size = 1.1 * radius * points_per_pixel
     pins = [each.x for each in panel.markers], [each.y for each in panel.markers]
     axes.plot(*pins, "o", ms=5, c=ALARM, mec="white", mew=0.5)

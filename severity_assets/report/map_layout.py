@@ -1,12 +1,12 @@
 """Where the map's dots, numbers and scale go, for the page and the exported chart alike."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from severity_assets.findings.site_results import MapPanel, Marker, SiteMap
+from severity_assets.findings.site_results import MapPanel, Marker, Outline, SiteMap
 
 SHADE_OPACITIES = (0.42, 0.68, 0.95)
 SHADE_WIDTHS = (2.0, 2.6, 3.3)
@@ -14,6 +14,7 @@ SHADE_WIDTHS = (2.0, 2.6, 3.3)
 DENSE_FILL = 0.015
 MAX_ENLARGEMENT = 2
 MAIN_BADGES_ACROSS = 22
+CLOSE_UP_BADGES_ACROSS = 19
 INSET_BADGES_ACROSS = 5
 SCALE_SHARE = 0.3
 
@@ -44,6 +45,8 @@ class Layout:
     badges: list[Badge]
     scale_pixels: float
     scale_label: str
+    outline: Outline | None = None
+    """Around the close-up's area, on the main panel."""
 
     @property
     def height(self) -> float:
@@ -66,14 +69,19 @@ class MapLayout:
 
 def lay_out(site_map: SiteMap) -> MapLayout:
     """A site that is in the close-up has its number there, and only a pin on the main panel."""
-    main, close_up, numbered = site_map.main, None, set()
-    if site_map.close_up:
-        near = site_map.close_up.panel
-        close_up = _lay_out_panel(near, near.markers, MAIN_BADGES_ACROSS)
-        numbered = {marker.rank for marker in near.markers}
-    rest = [marker for marker in main.markers if marker.rank not in numbered]
     insets = [_lay_out_panel(each, each.markers, INSET_BADGES_ACROSS) for each in site_map.insets]
-    return MapLayout(_lay_out_panel(main, rest, MAIN_BADGES_ACROSS), close_up, insets)
+    whole, near = site_map.main, site_map.close_up
+    if near is None:
+        return MapLayout(_lay_out_panel(whole, whole.markers, MAIN_BADGES_ACROSS), None, insets)
+    numbered = {marker.rank for marker in near.panel.markers}
+    rest = [marker for marker in whole.markers if marker.rank not in numbered]
+    main = _lay_out_panel(whole, rest, MAIN_BADGES_ACROSS)
+    # A town's outline on a country's map would be hidden by its own pins.
+    left, top, width, height = near.outline
+    grown = max(0, main.radius - min(width, height) / 2)
+    outline = (left - grown, top - grown, width + 2 * grown, height + 2 * grown)
+    close_up = _lay_out_panel(near.panel, near.panel.markers, CLOSE_UP_BADGES_ACROSS)
+    return MapLayout(replace(main, outline=outline), close_up, insets)
 
 
 def _lay_out_panel(panel: MapPanel, markers: list[Marker], n_across: int) -> Layout:

@@ -80,3 +80,16 @@ def test_a_slight_casualty_of_a_grave_collision_is_no_near_miss():
     all_slight = (rows["severity"] == "slight").groupby(rows["group"]).transform("all")
     assert list(table["near_miss"]) == list(all_slight[table["row"]])
     assert ((table["severity"] == "slight") & ~table["near_miss"]).any()
+
+
+def test_a_dangerous_district_is_a_reason_where_place_is_a_predictor():
+    rows = town(2000)
+    is_north = rows["latitude"] > rows["latitude"].quantile(0.85)
+    rows.loc[is_north & (rows.index % 2 == 0), "severity"] = "fatal"
+    table, bundles, of_row, predictions = review(clean(rows, has_place=True), share=0.01)
+    assert table["reasons"].str.startswith("Location (").all()
+    split = bundles.folds.split(0, 0)
+    own = table[split.test[of_row[table["row"]]]]
+    predictors, points = bundles.select(of_row[own["row"]])
+    fitted = fold_fit(CATALOG["ordinal_logistic"], bundles, predictions, split)
+    assert check_reasons(fitted, predictors, own["reasons"], points) >= len(own) > 0

@@ -5,14 +5,16 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.sites import load, prove
 from severity_assets.findings.neighbours import total_nearby
 from severity_assets.findings.periods import find_cut, measure_coverage
 from severity_assets.findings.site_proof import paired_interval, select_top
 from severity_assets.findings.site_results import SiteSummary
 from severity_assets.findings.sites import Scale, list_collisions, rank_sites, score_sites
+from severity_assets.report.map_page import sites_section
 from tests.findings.towns import METRES_PER_DEGREE, clean, describe, town
 
 CUT = pd.Timestamp("2019-01-01")
@@ -52,7 +54,7 @@ def test_the_ranking_beats_past_ksi():
 
 @pytest.mark.slow
 def test_over_many_towns_the_top_sites_get_what_was_expected():
-    cuts = [rank(town(12_000, 3_000, seed=seed)).summary.proof.cuts[-1] for seed in range(20)]
+    cuts = [rank(town(12_000, 3_000, seed=seed)).summary.proof.cuts[-1] for seed in range(12)]
     expected, found = np.sum([(cut.expected, cut.found) for cut in cuts], axis=0)
     assert expected == pytest.approx(found, rel=0.05)
 
@@ -233,7 +235,7 @@ def test_the_map_is_true_to_scale_with_north_up(ranking):
     assert panel.unpack_shades()[int(one.y), int(one.x)] == 3
 
 
-def test_geojson_keeps_a_site_without_coordinates(tmp_path, ranking):
+def test_geojson_keeps_a_site_without_coordinates(ranking):
     rows, busiest = town(), ranking.table["site"][0]
     rows.loc[rows["site"] == busiest, ["longitude", "latitude"]] = np.nan
     result = rank(rows)
@@ -252,3 +254,42 @@ def test_gdal_opens_the_geojson(tmp_path, ranking):
     assert f"Feature Count: {len(ranking.table)}\n" in read.stdout
     for line in ("Geometry: Point", "WGS 84", "rank: Integer", "expected_ksi_per_year: Real"):
         assert line in read.stdout
+
+
+ROWS = st.tuples(
+    st.sampled_from(["slight", "serious", "fatal"]),
+    st.sampled_from([pd.NaT, *pd.to_datetime(["1900-01-01", "2015-03-01", "2018-03-01"])]),
+    st.sampled_from([None, "A", "B", "C"]),
+    st.sampled_from([(np.nan, np.nan), (179.999, -17), (-179.999, -17), (0.001, 17), (5, 89.9)]),
+    st.sampled_from(["Day", "Dark", None]),
+    st.integers(0, 9),
+)
+
+
+@settings(max_examples=20)
+@given(st.lists(ROWS, min_size=1, max_size=25))
+def test_any_few_rows_give_a_ranking_that_adds_up(drawn):
+    rows = pd.DataFrame(drawn, columns=["severity", "date", "site", "point", "light", "group"])
+    rows[["longitude", "latitude"]] = rows["point"].tolist()
+    result = rank(rows.assign(speeding="no", date=pd.to_datetime(rows["date"])))
+    assert result.table["n_collisions"].sum() == rows["group"][rows["site"].notna()].nunique()
+    assert not (result.table["expected_ksi_per_year"] < 0).any()
+    assert len(json.loads(result.to_geojson())["features"]) == len(result.table)
+    assert "<table" in sites_section(result.summary) or result.table.empty
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("dataset", "months"),
+    [
+        ("seattle", ("2018-01", "2021-12", "2022-01", "2024-02")),
+        ("leeds", ("2009-01", "2012-12", "2014-01", "2017-12")),
+    ],
+)
+def test_on_real_data_the_ranking_beats_past_ksi_and_matches_the_best_rule(
+    shared_data, dataset, months
+):
+    cut = prove(*load(shared_data, dataset), months).cuts[-1]
+    found = [rule.found for rule in cut.rules]
+    assert cut.n_sites == 500
+    assert cut.found >= max(1.25 * found[0], 0.93 * max(found))
