@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.harness import print_header, print_row
 from severity_assets.collisions.clean import clean_collisions
 from severity_assets.datasets.description import load_description
+from severity_assets.findings.site_proof import RULE_COLUMNS
 from severity_assets.findings.sites import Scale, list_collisions, prove_ranking
 from severity_assets.models.parallel import single_threaded
 from severity_assets.sources.find import find_files, fingerprint
@@ -58,9 +59,10 @@ def main(data):
     print_header("Ranked on → counted in", "Ranking", *rules, "× past KSI", "× best rule")
     for label, proof in proofs.items():
         cut = proof.cuts[-1]
-        found = [rule.found for rule in cut.rules]
-        ratios = [f"{cut.found / rival:.2f}" for rival in (found[0], max(found))]
-        print_row(label, *(f"{n:,.0f}" for n in (cut.found, *found)), *ratios)
+        found = {each.rule: each.found for each in cut.rules}
+        counts = [f"{found[rule]:,.0f}" if rule in found else "" for rule in RULE_COLUMNS]
+        ratios = [f"{cut.found / n:.2f}" for n in (found["past_ksi"], max(found.values()))]
+        print_row(label, f"{cut.found:,.0f}", *counts, *ratios)
 
     columns = ["Top sites: expected", "Followed", "All sites: expected", "Followed", "Trend"]
     print_header("Ranked on → counted in", *columns)

@@ -17,7 +17,7 @@ def to_metres(points: pd.DataFrame) -> Floats:
     longitude, latitude = np.radians(points[["longitude", "latitude"]].to_numpy(float)).T
     across = np.cos(latitude)
     axes = [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
-    return EARTH_RADIUS_METRES * np.column_stack(axes)
+    return np.asarray(EARTH_RADIUS_METRES * np.column_stack(axes))
 
 
 def gather_in_cubes(metres: Floats, side: float) -> tuple[Floats, NDArray[np.intp]]:

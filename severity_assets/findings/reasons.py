@@ -24,8 +24,11 @@ Positions = NDArray[np.intp]
 MAX_REASONS = 3
 MIN_RATIO = 1.1
 """A value is a reason only if it makes the worst class this many times as likely."""
-MAX_CANDIDATES = 5
-"""Of a row's unusual values, only this many are put to the model: the most promising."""
+THOROUGH_SHARE = 0.1
+"""A row that is rated like this riskiest share of training rows has every unusual value tested."""
+MAX_CANDIDATES = 4
+"""Any other row has only this many tested, the most promising, which keeps wide tables cheap."""
+N_SAMPLED_ROWS = 500
 N_TRIAL_ROWS = 8
 TRIAL_STEPS = 64
 """Numbers are rounded to this many steps before a trial. The codes of levels stay as they are."""
@@ -59,9 +62,11 @@ def explain(
     usual = _usual_row(fitted, training)
     usual_codes = fitted.encode(usual)[0]
 
-    row, predictor = _list_candidates(fitted, training, codes, usual_codes)
+    rating = _predict_worst(fitted, codes)
+    is_risky = rating > _least_risky_rating(fitted, training)
+    row, predictor = _list_candidates(fitted, training, codes, usual_codes, is_risky)
     without = _predict_without(fitted, codes, usual_codes, row, predictor)
-    is_reason = _predict_worst(fitted, codes)[row] > MIN_RATIO * without
+    is_reason = rating[row] > MIN_RATIO * without
     reasons = pd.DataFrame({"row": row, "predictor": predictor, "without": without})[is_reason]
     reasons = reasons.sort_values("without", kind="stable").groupby("row").head(MAX_REASONS)
 
@@ -90,30 +95,45 @@ def _usual_row(fitted: Fitted, training: Training) -> pd.DataFrame:
     return pd.DataFrame(usual)
 
 
+def _least_risky_rating(fitted: Fitted, training: Training) -> float:
+    """Where the riskiest `THOROUGH_SHARE` of the training rows begins, judged from a sample."""
+    reached = training.bundles["n_rows"].cumsum()
+    sampled = reached.searchsorted(np.linspace(0, reached.iloc[-1], N_SAMPLED_ROWS))
+    patterns = training.patterns.iloc[training.bundles["pattern"].iloc[sampled]]
+    return float(np.quantile(fitted.predict(patterns)[:, -1], 1 - THOROUGH_SHARE))
+
+
 def _list_candidates(
-    fitted: Fitted, training: Training, codes: Matrix, usual: Matrix
+    fitted: Fitted, training: Training, codes: Matrix, usual: Matrix, is_risky: NDArray[np.bool_]
 ) -> tuple[Positions, Positions]:
     """Pairs of a row and the position of a predictor, among `fitted.columns`, to ask about."""
-    promise = np.full((len(codes), len(fitted.columns)), -np.inf, dtype=np.float32, order="F")
+    differs = (codes != usual) & ~(np.isnan(codes) & np.isnan(usual))
+    is_asked = np.column_stack([differs[:, at].any(axis=1) for at in fitted.columns.values()])
+    screened = np.flatnonzero(~is_risky & (is_asked.sum(axis=1) > MAX_CANDIDATES))
+    if len(screened):
+        promise = _measure_promise(fitted, training, codes[screened], usual, is_asked[screened])
+        best = np.argpartition(-promise, MAX_CANDIDATES, axis=1)[:, :MAX_CANDIDATES]
+        is_asked[screened] = False
+        is_asked[screened[:, None], best] = True
+    row, predictor = np.nonzero(is_asked)
+    return row, predictor
+
+
+def _measure_promise(
+    fitted: Fitted, training: Training, codes: Matrix, usual: Matrix, is_unusual: NDArray[np.bool_]
+) -> Matrix:
+    """By row and predictor, the factor by which its value raises the trial rows' rating."""
+    promise = np.zeros(is_unusual.shape, dtype=np.float32)
     trial_rows = _trial_rows(fitted, training)
     for predictor, (name, columns) in enumerate(fitted.columns.items()):
-        values, usual_values = codes[:, columns], usual[columns]
-        is_unusual = ~np.isclose(values, usual_values, rtol=0, atol=0, equal_nan=True).all(axis=1)
+        rows = np.flatnonzero(is_unusual[:, predictor])
         if name == PLACE:
-            promise[is_unusual, predictor] = np.inf
-        elif is_unusual.any():
-            tried = np.r_[usual_values, values[is_unusual, 0]]
+            promise[rows, predictor] = np.inf
+        elif len(rows):
+            tried = np.r_[usual[columns], codes[rows, columns.start]]
             chances = _try_values(fitted, trial_rows, columns.start, tried)
-            promise[is_unusual, predictor] = np.log(chances[1:] / chances[0])
-    rows, picks, everyone = [], [], np.arange(len(codes))
-    promise = np.ascontiguousarray(promise)
-    for _ in range(MAX_CANDIDATES):
-        best = promise.argmax(axis=1)
-        is_left = promise[everyone, best] > -np.inf
-        rows.append(everyone[is_left])
-        picks.append(best[is_left])
-        promise[everyone, best] = -np.inf
-    return np.concatenate(rows), np.concatenate(picks)
+            promise[rows, predictor] = chances[1:] / chances[0]
+    return promise
 
 
 def _trial_rows(fitted: Fitted, training: Training) -> Matrix:

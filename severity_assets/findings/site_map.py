@@ -49,7 +49,7 @@ class Frame:
     def locate(self, points: pd.DataFrame) -> tuple[NDArray[np.bool_], Floats]:
         """Which points are inside, and how far those are from the top left corner."""
         offsets = _project(points, self.centre) - self.corner
-        is_inside = ((offsets >= 0) & (offsets < self.span)).all(axis=1)
+        is_inside = np.asarray(((offsets >= 0) & (offsets < self.span)).all(axis=1))
         return is_inside, offsets[is_inside]
 
 

@@ -61,7 +61,7 @@ def _total_by_part(collisions: pd.DataFrame, sites: pd.Index) -> Floats:
     part = np.where(position.isna(), in_turn, position * N_PARTS // max(position.count(), 1))
     cell = sites.get_indexer(collisions["site"]) * N_PARTS + part.astype(np.intp)
     totals = [np.bincount(cell, collisions[name], len(sites) * N_PARTS) for name in HISTORY]
-    return np.column_stack(totals).reshape(len(sites), N_PARTS, len(HISTORY))
+    return np.stack(totals, axis=1, dtype=np.float64).reshape(len(sites), N_PARTS, len(HISTORY))
 
 
 def _choose_examples(own: Floats) -> tuple[Positions, Positions, Floats]:

@@ -23,14 +23,20 @@ def list_cuts(n_sites: int) -> list[int]:
 
 
 def compare_at(size: int, sites: pd.DataFrame, expected: Floats, followed: Floats) -> Cut:
-    """`expected` and `followed` are the later period's KSI collisions at each of `sites`."""
+    """`expected` and `followed` are the later period's KSI collisions at each of `sites`.
+
+    Each rule whose column `sites` has is compared with the ranking by `expected`.
+    """
     ranked = select_top(expected, size)
     rules = []
     for rule, column in RULE_COLUMNS.items():
-        simple = select_top(sites[column].to_numpy(float), size)
-        interval = paired_interval(ranked - simple, followed)
-        rules.append(RuleResult(rule=rule, found=simple @ followed, lead_interval=interval))
-    return Cut(n_sites=size, found=ranked @ followed, expected=ranked @ expected, rules=rules)
+        if column in sites:
+            simple = select_top(sites[column].to_numpy(float), size)
+            found, interval = float(simple @ followed), paired_interval(ranked - simple, followed)
+            rules.append(RuleResult(rule=rule, found=found, lead_interval=interval))
+    return Cut(
+        n_sites=size, found=float(ranked @ followed), expected=float(ranked @ expected), rules=rules
+    )
 
 
 def select_top(score: Floats, size: int) -> Floats:

@@ -143,8 +143,8 @@ class SiteSummary(_Result):
     """`ksi`, or the name of the one class that stands in for it."""
     worst: str
     """The class that `n_worst` counts."""
-    injury_from: str
-    """The least class that counts as an injury collision."""
+    injury_from: str | None
+    """The least class of an injury collision, or None where the classes do not set them apart."""
     weights: dict[str, int]
     """By class, a collision's part in the severity-weighted count."""
     grid_metres: float | None
@@ -161,10 +161,6 @@ class SiteSummary(_Result):
     no_proof: NoProof | None
     map: SiteMap | None
     """None where the collisions have no coordinates."""
-
-    @property
-    def panels(self) -> SiteMap | None:
-        return self.map
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Scale:
 
     @property
     def injury(self) -> int:
-        """Data with a single class below KSI, such as `slight`, records only injury collisions."""
+        """With a single class below KSI, such as `slight`, every collision counts as one."""
         return 1 if self.ksi > 1 else 0
 
     @property
@@ -87,7 +87,7 @@ def _rank(cleaned: Cleaned, description: Description) -> SiteRanking:
     summary = SiteSummary(
         outcome=scale.classes[-1] if scale.ksi == len(scale.classes) - 1 else "ksi",
         worst=scale.classes[-1],
-        injury_from=scale.classes[scale.injury],
+        injury_from=scale.classes[scale.injury] if scale.injury else None,
         weights=dict(zip(scale.classes, scale.weights, strict=True)),
         grid_metres=cleaned.account.cell_metres,
         n_sites=len(table),
@@ -169,6 +169,8 @@ def prove_ranking(
     if not cuts:
         return "too_few_sites"
     sites = score_sites(cleaned, scale, earlier)
+    if not scale.injury:
+        sites = sites.drop(columns="n_injury")
     expected = sites["expected_ksi_per_year"].to_numpy() * after.years
     followed = later.groupby("site")["n_ksi"].sum().reindex(sites.index, fill_value=0).to_numpy()
     return Proof(

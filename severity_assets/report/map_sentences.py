@@ -142,9 +142,12 @@ def describe_limits(summary: SiteSummary) -> list[str]:
 
 def describe_rules(summary: SiteSummary) -> str:
     weights = listed(f"{plain(name)} {weight}" for name, weight in summary.weights.items())
+    injuries = "The classes do not set injury collisions apart from all collisions."
+    if summary.injury_from:
+        injuries = f"Injury collisions are those of class “{plain(summary.injury_from)}” or worse."
     return (
-        f"Injury collisions are those of the class “{plain(summary.injury_from)}” or worse. "
-        f"The severity weights are {weights}. Sites that tie at the cut count in proportion."
+        f"{injuries} The severity weights are {weights}. "
+        "Sites that tie at the cut count in proportion."
     )
 
 

@@ -62,7 +62,9 @@ def test_reasons_use_labels_and_put_the_strongest_first():
     assert (texts[~fast & ~walkers] == "").all()
 
 
-def test_the_strongest_three_are_found_among_many_predictors():
+@pytest.mark.parametrize("thorough_share", [0, 0.1])
+def test_the_strongest_three_are_found_among_many_predictors(thorough_share, monkeypatch):
+    monkeypatch.setattr(reasons, "THOROUGH_SHARE", thorough_share)
     rng = np.random.default_rng(0)
     flags = rng.random((6000, 30)) < 0.3
     is_fatal = rng.random(6000) < 0.01 * 4.0 ** flags[:, [7, 19, 28]].sum(axis=1)
@@ -75,6 +77,7 @@ def test_the_strongest_three_are_found_among_many_predictors():
 
 
 def test_a_rows_reasons_depend_on_neither_other_rows_nor_batches(monkeypatch):
+    monkeypatch.setattr(reasons, "MAX_CANDIDATES", 1)
     table = collisions(600)
     model, labels = fit(table), own_labels(table)
     together = explain(*model, table.predictors, labels)

@@ -15,6 +15,7 @@ from severity_assets.findings.site_proof import paired_interval, select_top
 from severity_assets.findings.site_results import SiteSummary
 from severity_assets.findings.sites import Scale, list_collisions, rank_sites, score_sites
 from severity_assets.report.map_page import sites_section
+from severity_assets.report.map_sentences import describe_rules
 from tests.findings.towns import METRES_PER_DEGREE, clean, describe, town
 
 CUT = pd.Timestamp("2019-01-01")
@@ -148,6 +149,17 @@ def test_injury_collisions_leave_out_only_a_class_without_injury():
     four = Scale.of(describe(["damage", "injury", "serious", "fatal"]))
     assert (four.injury, four.weights) == (1, [1, 11, 29, 542])
     assert Scale.of(describe()).weights == [11, 29, 542]
+
+
+def test_injury_collisions_are_a_rule_only_where_they_differ_from_all(ranking):
+    rows, classes = town(), ["damage", "slight", "serious", "fatal"]
+    rows.loc[(rows["severity"] == "slight") & (rows.index % 2 == 0), "severity"] = "damage"
+    four, three = rank_sites(clean(rows, classes), describe(classes)).summary, ranking.summary
+    assert (four.injury_from, three.injury_from) == ("slight", None)
+    rules = [{each.rule for each in summary.proof.cuts[0].rules} for summary in (four, three)]
+    assert rules[0] - rules[1] == {"injury_collisions"}
+    assert "“slight” or worse" in describe_rules(four)
+    assert "do not set injury collisions apart" in describe_rules(three)
 
 
 def test_a_site_without_ksi_is_still_ranked_by_its_collisions():
