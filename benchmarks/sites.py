@@ -70,7 +70,7 @@ def main(data):
         cut, followed = proof.cuts[-1], proof.n_later_ksi - proof.n_later_ksi_at_new_sites
         totals = [f"{n:,.0f}" for n in (cut.expected, cut.found, proof.expected, followed)]
         trend = proof.n_later_ksi / proof.later.years / (proof.n_earlier_ksi / proof.earlier.years)
-        print_row(label, *totals, f"{trend - 1:+.0%}")
+        print_row(label, *totals, f"{trend - 1:+z.0%}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.sites import load, prove
@@ -278,7 +278,7 @@ ROWS = st.tuples(
 )
 
 
-@settings(max_examples=20)
+@pytest.mark.slow
 @given(st.lists(ROWS, min_size=1, max_size=25))
 def test_any_few_rows_give_a_ranking_that_adds_up(drawn):
     rows = pd.DataFrame(drawn, columns=["severity", "date", "site", "point", "light", "group"])

@@ -11,6 +11,7 @@ from severity_assets.findings.site_map import draw_site_map
 from severity_assets.findings.site_results import Cut, Period, Proof, RuleResult
 from severity_assets.findings.sites import rank_sites
 from severity_assets.report import map_sentences as words
+from severity_assets.report.map_chart import draw_map
 from severity_assets.report.map_layout import lay_out
 from severity_assets.report.map_markdown import sites_markdown
 from severity_assets.report.map_page import map_thumbnail, sites_section
@@ -207,9 +208,8 @@ def test_a_country_full_of_collisions_keeps_the_page_small(summary):
     assert len(full.model_dump_json()) < 150_000
 
 
+@pytest.mark.slow
 def test_the_exported_map_has_a_title_a_legend_and_the_sites(summary, crowded, tmp_path):
-    from severity_assets.report.map_chart import draw_map
-
     figure = draw_map(summary, "Synthetic town.")
     texts = [text.get_text() for text in figure.texts]
     assert texts[0] == "Where to expect the most killed or seriously injured (KSI) collisions"
