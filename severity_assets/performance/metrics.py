@@ -82,9 +82,9 @@ def _score(repeats: list[OutOfFold]) -> tuple[Scores, list[ClassScores]]:
             precision=rates.precision[rank],
             recall=rates.recall[rank],
             f1=rates.f1[rank],
-            roc_auc=mean_defined(each.rankings[rank].roc_auc().value for each in repeats),
+            roc_auc=mean_defined(each.rankings[rank].area_under_roc for each in repeats),
             average_precision=mean_defined(
-                each.rankings[rank].average_precision().value for each in repeats
+                each.rankings[rank].area_under_precision for each in repeats
             ),
             support=n_rows,
         )

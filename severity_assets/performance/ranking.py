@@ -1,5 +1,7 @@
 """Rows in order of one probability. Tied rows move together, so row order decides nothing."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -19,24 +21,39 @@ class Ranking:
         self.n_rows, self.n_positive = self.flagged[-1], self.found[-1]
         self.n_negative = self.n_rows - self.n_positive
 
+    @cached_property
+    def area_under_roc(self) -> float:
+        """The AUC without its influences, which cost several times as much. NaN if undefined."""
+        if not (self.n_positive and self.n_negative):
+            return np.nan
+        return float((self.positives * self._negatives_beaten()).sum() / self.n_positive)
+
+    @cached_property
+    def area_under_precision(self) -> float:
+        """The average precision without its influences. NaN if undefined."""
+        if not self.n_positive:
+            return np.nan
+        return float(
+            (self.positives * self.found / self.flagged.clip(min=1)).sum() / self.n_positive
+        )
+
     def roc_auc(self) -> Estimate:
         """With DeLong's placements as the influences."""
-        if not (self.n_positive and self.n_negative):
+        if np.isnan(value := self.area_under_roc):
             return undefined(len(self.step))
-        negatives = self.rows - self.positives
-        beaten = 1 - (negatives.cumsum() - negatives / 2) / self.n_negative
-        beating = (self.found - self.positives / 2) / self.n_positive
-        value = (self.positives * beaten).sum() / self.n_positive
-        influences = (beaten - value) / self.n_positive, (beating - value) / self.n_negative
-        rarer = self.is_positive if self.n_positive <= self.n_negative else ~self.is_positive
-        return self._estimate(value, *influences, rarer)
+        positives_ahead = (self.found - self.positives / 2) / self.n_positive
+        return self._estimate(
+            value,
+            (self._negatives_beaten() - value) / self.n_positive,
+            (positives_ahead - value) / self.n_negative,
+            self.is_positive if self.n_positive <= self.n_negative else ~self.is_positive,
+        )
 
     def average_precision(self) -> Estimate:
-        if not self.n_positive:
+        if np.isnan(value := self.area_under_precision):
             return undefined(len(self.step))
         flagged = self.flagged.clip(min=1)
         precision, share = self.found / flagged, self.positives / self.n_positive
-        value = (share * precision).sum()
         # A row also changes the precision at its own step and at every later one.
         gain = (share * (1 - precision) / flagged)[::-1].cumsum()[::-1]
         loss = (share * precision / flagged)[::-1].cumsum()[::-1]
@@ -73,6 +90,11 @@ class Ranking:
             return np.full(len(recalls), np.nan)
         return np.asarray(self.thresholds[self._first_reaching(recalls)])
 
+    def _negatives_beaten(self) -> Floats:
+        """By step, the share of the negatives that rank below it. A tie counts for half."""
+        negatives = self.rows - self.positives
+        return np.asarray(1 - (negatives.cumsum() - negatives / 2) / self.n_negative)
+
     def _first_reaching(self, recalls: Floats) -> NDArray[np.intp]:
         wanted: Floats = np.maximum(recalls * self.n_positive - 1e-9, 0.5)
         return np.searchsorted(self.found, wanted)
@@ -80,7 +102,7 @@ class Ranking:
     def _estimate(
         self, value: float, positive: Floats, negative: Floats, basis: NDArray[np.bool_]
     ) -> Estimate:
-        influence = np.where(self.is_positive, positive[self.step], negative[self.step])
+        influence = np.append(negative, positive)[self.step + len(negative) * self.is_positive]
         tested = self.weight > 0
         return Estimate(value, influence * tested, self.weight[basis].sum(), basis & tested)
 
