@@ -1,6 +1,5 @@
 """What the benchmarks share: running commands, and reading a table as the pipeline does."""
 
-import json
 import os
 import subprocess
 import sys
@@ -51,10 +50,6 @@ def make_home(parent, **settings):
 def configure(env, **settings):
     Path(env["SEVERITY_HOME"], "severity.toml").write_text(tomlkit.dumps(settings))
     return env
-
-
-def read_metrics(env):
-    return json.loads(Path(env["SEVERITY_HOME"], "reports/latest/metrics.json").read_text())
 
 
 def clean(source, dataset):

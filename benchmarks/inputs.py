@@ -1,4 +1,4 @@
-"""The inputs that the speed benchmark makes from the real files. The enlarged ones are synthetic."""
+"""What the speed benchmark makes from the real files. The enlarged inputs are synthetic."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ def write_continuous(source, path):
 
 
 def write_ten_frances(source, folder):
-    """Ten copies with new keys, in which times, ages and points are moved so that no rows repeat."""
+    """Ten copies with new keys. Times, ages and points are moved, so that no rows repeat."""
     rng = np.random.default_rng(0)
     folder.mkdir()
     for path in source.iterdir():
