@@ -16,7 +16,7 @@ MIN_COLLISIONS = 3
 MIN_RATIO = 1.5
 FALSE_ALARM_RATE = 0.05
 """The chance that an ordinary site is given any circumstance, however many are looked at."""
-MAX_AGREEMENT = 0.5
+MAX_AGREEMENT = 1 / 3
 """A predictor on which a site's collisions agree more than this, beyond chance, describes the
 site itself. That an intersection's collisions happen at an intersection is no news."""
 

@@ -10,7 +10,7 @@ from severity_assets.findings.site_results import MapPanel, Marker, Outline, Sit
 
 SHADE_OPACITIES = (0.42, 0.68, 0.95)
 SHADE_WIDTHS = (2.0, 2.6, 3.3)
-"""Of a dot, in pixels of a panel that is at least `DENSE_FILL` full. Sparser dots are wider."""
+"""Of a dot, in pixels of a panel that is at least `DENSE_FILL` full. Sparser dots are bolder."""
 DENSE_FILL = 0.015
 MAX_ENLARGEMENT = 2
 MAIN_BADGES_ACROSS = 22
@@ -91,7 +91,7 @@ def _lay_out_panel(panel: MapPanel, markers: list[Marker], n_across: int) -> Lay
     dots = []
     for shade, (width, opacity) in enumerate(zip(SHADE_WIDTHS, SHADE_OPACITIES, strict=True), 1):
         y, x = np.nonzero(shades == shade)
-        dots.append(Dots(x, y, width * enlargement, opacity))
+        dots.append(Dots(x, y, width * enlargement, round(opacity ** (1 / enlargement), 2)))
     radius = max(panel.width, 0.8 * panel.height) / n_across / 2
     metres = _round_down(SCALE_SHARE * panel.width * panel.metres_per_pixel)
     label = f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"

@@ -2,6 +2,7 @@
 
 import math
 
+from severity_assets.findings.periods import DAYS_A_YEAR
 from severity_assets.findings.site_results import (
     Cut,
     NoProof,
@@ -17,6 +18,8 @@ from severity_assets.statistics import Z
 
 TOLERANCE = 0.2
 """An expected total that is further than this share from what followed needs an explanation."""
+WHOLE_SHARE = 0.9
+"""Records that cover less than this of a year, or of their period, are said to."""
 
 WITHOUT_PLACE = (
     "No collision here has a place, so no site is ranked. That needs coordinates or a column that "
@@ -66,7 +69,7 @@ def site_answer(summary: SiteSummary | None) -> str | None:
         return f"{_name_first(summary)}, but the ranking is untested, as {_why_no_proof(summary)}."
     cut = summary.proof.cuts[-1]
     past_ksi, *counts = cut.rules
-    rival = max(counts, key=lambda rule: rule.found)
+    rival = max(counts, key=lambda rule: (_standing(rule), rule.found))
     sentence = (
         f"The {cut.n_sites:,} sites ranked first on earlier years had {count(cut.found)} "
         f"{long_outcome(summary)} collisions afterwards, against {count(past_ksi.found)} when "
@@ -79,21 +82,23 @@ def site_answer(summary: SiteSummary | None) -> str | None:
 
 
 def describe_ranking(summary: SiteSummary) -> list[str]:
-    period = f" of {name_period(summary.period)}" if summary.period else ""
     sites = f"cells of {summary.grid_metres:,.0f} m" if summary.grid_metres else "named sites"
+    n_left_out, period = summary.n_without_site, summary.period
+    left_out = f", and leaves out {n_left_out:,} without a site" if n_left_out else ""
     sentences = [
         f"{_name_first(summary)}.",
-        f"The ranking rests on the collisions{period} ({summary.n_collisions:,}, with "
-        f"{summary.n_ksi:,} {short_outcome(summary)}), by {sites}.",
+        f"The ranking groups {summary.n_collisions:,} collisions ({summary.n_ksi:,} "
+        f"{short_outcome(summary)}) by {sites}{left_out}.",
     ]
-    if summary.n_without_site:
-        sentences.append(f"It leaves out {summary.n_without_site:,} without a site.")
-    if summary.period and summary.n_without_date:
-        sentences.append(
-            f"The yearly rate leaves out {summary.n_without_date:,} with no date or a stray one."
-        )
-    if summary.period and summary.period.years < 0.9:
-        sentences.append("The rate is scaled up from part of a year, whatever its season.")
+    if period:
+        notes = []
+        if period.years < WHOLE_SHARE * (period.last - period.first).days / DAYS_A_YEAR:
+            notes.append(f", of which the records cover {fixed(period.years, 1)} years")
+        if period.years < WHOLE_SHARE:
+            notes.append(", scaled up from part of a year")
+        if summary.n_without_date:
+            notes.append(f", without the {summary.n_without_date:,} with no date or a stray one")
+        sentences.append(f"The yearly rate is that of {name_period(period)}{''.join(notes)}.")
     return sentences
 
 

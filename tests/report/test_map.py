@@ -129,9 +129,13 @@ def test_what_is_left_out_is_mentioned_only_if_there_is_any(summary):
     short = summary.period.model_copy(update={"years": 0.5})
     changes = {"n_without_site": 12, "n_without_date": 3, "period": short, "grid_metres": 250}
     said = " ".join(words.describe_ranking(summary.model_copy(update=changes)))
-    for phrase in ("12 without a site", "3 with no date", "part of a year", "cells of 250 m"):
+    phrases = ("12 without a site", "3 with no date", "part of a year", "cover 0.5 years", "250 m")
+    for phrase in phrases:
         assert phrase in said
-    assert len(words.describe_ranking(summary)) == 2
+    assert words.describe_ranking(summary)[1:] == [
+        f"The ranking groups 3,000 collisions ({summary.n_ksi} KSI) by named sites.",
+        "The yearly rate is that of Jan 2015 to Dec 2020.",
+    ]
 
 
 def test_the_limits_count_the_collisions_that_no_ranking_could_find(summary):
