@@ -1,5 +1,6 @@
 """A fitted model, and its ratings of rows that may lack some of its predictors."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,12 +12,16 @@ from severity_assets.features.encode import collapse
 from severity_assets.features.training import PLACE, Training
 from severity_assets.findings.reasons import explain
 from severity_assets.models.learner import Fitted, Probabilities, fit_learner
-from severity_assets.models.parallel import single_threaded
+from severity_assets.models.parallel import local_workers
 from severity_assets.scoring.card import Card
 from severity_assets.scoring.estimator import final_training, fit_spec, pack_fit
 from severity_assets.scoring.saved import FinalFit
 
+Positions = NDArray[np.intp]
+_Fit = tuple[Fitted, Training]
+
 MAX_REFITS = 8
+MIN_ROWS_PER_CORE = 5_000
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,8 @@ class Model:
     card: Card
     fitted: Fitted
     training: Training
-    _refits: dict[tuple[str, ...], tuple[Fitted, Training]] = field(default_factory=dict)
+    _refits: dict[tuple[str, ...], _Fit] = field(default_factory=dict, init=False)
+    """Kept by their predictors, because the files of one source tend to lack the same ones."""
 
     def __repr__(self) -> str:
         return f"<Model: {self.describe()}>"
@@ -50,40 +56,71 @@ class Model:
         counts = self.training.count_classes().sum(axis=0)
         probabilities = np.tile(counts / counts.sum(), (len(known), 1))
         reasons = np.full(len(known), "", dtype=object)
-        sets, set_of_row = collapse(known)
-        commonest = np.argsort(-np.bincount(set_of_row), kind="stable")
-        for batch in [*commonest[:MAX_REFITS, None], commonest[MAX_REFITS:]]:
-            rows = np.isin(set_of_row, batch)
-            names = tuple(known.columns[sets.iloc[batch].all()])
-            if rows.any() and names:
-                with single_threaded():
-                    probabilities[rows], reasons[rows] = self._rate_from(
-                        names, predictors[rows], points[rows]
-                    )
+        with local_workers() as workers:
+            batches = []
+            for names, rows in _batch_by_gaps(known):
+                fit = workers.submit(self._fit_with, names)
+                examples, position = _pick_examples(predictors, names, rows)
+                n_parts = min(workers.n_threads, -(-len(examples) // MIN_ROWS_PER_CORE))
+                parts = [
+                    workers.submit(self._rate_part, fit, predictors.iloc[part], points.iloc[part])
+                    for part in np.array_split(examples, n_parts)
+                ]
+                batches.append((rows, position, parts))
+            for rows, position, parts in batches:
+                rated = join_ratings([workers.result(part) for part in parts])
+                probabilities[rows] = rated.probabilities[position]
+                reasons[rows] = rated.reasons[position]
         return Ratings(probabilities, reasons)
 
-    def _rate_from(
-        self, names: tuple[str, ...], predictors: pd.DataFrame, points: pd.DataFrame
-    ) -> tuple[Probabilities, list[str]]:
-        fitted, training = self._fit_with(names)
-        predictors = predictors[list(training.kinds)]
+    def _rate_part(self, fit: _Fit, predictors: pd.DataFrame, points: pd.DataFrame) -> Ratings:
+        fitted, training = fit
         labels = {name: each.label for name, each in self.card.description.predictors.items()}
-        if PLACE in names:
-            probabilities = fitted.predict(predictors, points)
-            return probabilities, explain(fitted, training, predictors, labels, points)
-        distinct, position = collapse(predictors)
-        reasons = explain(fitted, training, distinct, labels)
-        return fitted.predict(distinct)[position], [reasons[at] for at in position]
+        reasons = explain(fitted, training, predictors, labels, points)
+        return Ratings(fitted.predict(predictors, points), np.array(reasons, dtype=object))
 
-    def _fit_with(self, names: tuple[str, ...]) -> tuple[Fitted, Training]:
+    def _fit_with(self, names: tuple[str, ...]) -> _Fit:
         if set(names) >= set(self.fitted.columns):
             return self.fitted, self.training
-        if names not in self._refits:
-            if len(self._refits) > MAX_REFITS:
-                self._refits.clear()
+        fit = self._refits.get(names)
+        if fit is None:
             training = self.training.only(names)
-            self._refits[names] = fit_learner(self.fitted.learner, training), training
-        return self._refits[names]
+            fit = fit_learner(self.fitted.learner, training), training
+            if len(self._refits) <= MAX_REFITS:
+                self._refits[names] = fit
+        return fit
+
+
+def _batch_by_gaps(known: pd.DataFrame) -> Iterator[tuple[tuple[str, ...], Positions]]:
+    """Sets of predictors, each with the rows to rate from it. Rows that have none are left out.
+
+    The commonest sets get a batch each. The other rows share the predictors that they all have.
+    """
+    sets, set_of_row = collapse(known)
+    commonest = np.argsort(-np.bincount(set_of_row), kind="stable")
+    for batch in [*commonest[:MAX_REFITS, None], commonest[MAX_REFITS:]]:
+        rows = np.flatnonzero(np.isin(set_of_row, batch))
+        names = tuple(known.columns[sets.iloc[batch].all()])
+        if len(rows) and names:
+            yield names, rows
+
+
+def _pick_examples(
+    predictors: pd.DataFrame, names: tuple[str, ...], rows: Positions
+) -> tuple[Positions, Positions]:
+    """One of `rows` for each distinct rating, and each row's position among those."""
+    if PLACE in names:
+        # Hardly any two rows with coordinates are alike.
+        return rows, np.arange(len(rows))
+    position = collapse(predictors.iloc[rows][list(names)])[1]
+    return rows[np.unique(position, return_index=True)[1]], position
+
+
+def join_ratings(parts: Sequence[Ratings]) -> Ratings:
+    return Ratings(
+        np.concatenate([each.probabilities for each in parts]),
+        np.concatenate([each.reasons for each in parts]),
+    )
 
 
 def make_model(card: Card, bundles: Bundles) -> Model:

@@ -65,12 +65,9 @@ def _read_header(path: Path) -> list[str]:
             return list(pd.read_csv(path, nrows=0))
         case ".parquet":
             return list(pyarrow.parquet.read_schema(path).names)
-        case ".xlsx":
-            with pd.ExcelFile(path, engine="calamine") as workbook:
-                is_alone = len(workbook.sheet_names) == 1
-                return list(map(str, workbook.parse(nrows=0))) if is_alone else []
         case _:
-            return list(read_files(fingerprint([path])).files[0].table)
+            file, *more = read_files(fingerprint([path])).files
+            return [] if more or file.notes else list(file.table)
 
 
 def write_scored(inputs: Sequence[ScoringInput], added: pd.DataFrame, output: Path) -> None:

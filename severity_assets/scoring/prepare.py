@@ -9,7 +9,7 @@ from scipy.special import bdtr
 from severity_assets.collisions.tables import UNKNOWN, YES
 from severity_assets.errors import Tell
 from severity_assets.features.impute import MISSING_NUMBER, fill_gaps, is_numeric
-from severity_assets.features.training import PLACE
+from severity_assets.features.training import COORDINATES, PLACE, Training
 from severity_assets.features.vocabulary import Feature
 from severity_assets.performance.profile import profile_predictors, shifted_levels
 from severity_assets.report.wording import agree, counted, shifted
@@ -34,11 +34,7 @@ def prepare_predictors(
             has_value = _has_value(training.patterns[name], feature)
             usable[name] = _usable_cells(read[name], feature, np.average(has_value, weights=n_rows))
     if PLACE in model.fitted.columns:
-        # Training hides the place of some collisions, so a fit has learnt to do without it.
-        usable[PLACE] = True
-        if n_unplaced := points.isna().any(axis=1).sum():
-            rows, verb = counted(n_unplaced, "rows"), agree(n_unplaced, "is", "are")
-            note(f"no coordinates in {rows}, which {verb} scored without place.")
+        usable[PLACE] = _usable_points(points, training)
     known = pd.DataFrame(
         {name: usable.get(name, False) for name in model.fitted.columns}, index=read.index
     )
@@ -70,6 +66,14 @@ def _usable_cells(column: pd.Series, feature: Feature, trained_share: float) -> 
     column = column.mask(is_unknown)
     had_no_blank = is_numeric(feature.kind) and not feature.has_missing
     return column.notna() if had_no_blank or _is_hardly_filled(column, trained_share) else True
+
+
+def _usable_points(points: pd.DataFrame, training: Training) -> pd.Series | bool:
+    """A fit learns the case without a place from few rows, so many such rows get a refit."""
+    column, trained = points[COORDINATES[0]], training.bundles[COORDINATES[0]]
+    share = np.average(trained.notna(), weights=training.bundles["n_rows"])
+    is_blank_absent = share == 1 or column.isna().all() or _is_hardly_filled(column, share)
+    return column.notna() if is_blank_absent else True
 
 
 def _is_hardly_filled(column: pd.Series, trained_share: float) -> bool:

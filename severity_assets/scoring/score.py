@@ -15,7 +15,7 @@ from severity_assets.findings.review_list import ksi_probability
 from severity_assets.performance.costs import decide
 from severity_assets.scoring.card import Card
 from severity_assets.scoring.load import find_model, load_model
-from severity_assets.scoring.model import Model, Ratings
+from severity_assets.scoring.model import Model, Ratings, join_ratings
 from severity_assets.scoring.output import CLASH_SUFFIX, DECISION, P_KSI, RANK, REASONS
 from severity_assets.scoring.prepare import prepare_predictors
 from severity_assets.scoring.saved import REFIT_COMMAND
@@ -96,7 +96,7 @@ def read_inputs(raw: Raw, model: Model) -> list[ScoringInput]:
 
 def score_inputs(inputs: Sequence[ScoringInput], model: Model, tell: Tell) -> pd.DataFrame:
     """The new columns, for the rows of one input after another."""
-    ratings = [_rate(each, model, tell) for each in inputs]
+    ratings = join_ratings([_rate(each, model, tell) for each in inputs])
     taken = {name for each in inputs for name in each.file.table.columns}
     return _tabulate(ratings, model.card, taken, tell)
 
@@ -125,16 +125,14 @@ def _rate(read: ScoringInput, model: Model, tell: Tell) -> Ratings:
     return model.rate(predictors, read.points, known)
 
 
-def _tabulate(
-    ratings: Sequence[Ratings], card: Card, taken: Collection[str], tell: Tell
-) -> pd.DataFrame:
-    probabilities = np.concatenate([each.probabilities for each in ratings])
+def _tabulate(ratings: Ratings, card: Card, taken: Collection[str], tell: Tell) -> pd.DataFrame:
+    probabilities = ratings.probabilities
     added = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in card.classes])
     worst = added.iloc[:, -1]
     added[DECISION] = np.array(card.classes)[decide(probabilities, np.array(card.costs))]
     added[P_KSI] = ksi_probability(probabilities, card.classes, card.description, card.target)
     added[RANK] = worst.rank(ascending=False, method="first").astype("int64")
-    added[REASONS] = pd.array(np.concatenate([each.reasons for each in ratings]), dtype="str")
+    added[REASONS] = pd.array(ratings.reasons, dtype="str")
     clashes = {name: f"{name}{CLASH_SUFFIX}" for name in added if name in taken}
     for name, instead in clashes.items():
         if instead in taken:

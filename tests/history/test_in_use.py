@@ -172,7 +172,7 @@ def test_list_marks_only_the_model_in_use_and_keeps_text_as_text(reports, capsys
         reports.run("bad", 0.6, min_worst_class_auc=0.7),
     ]
     assert main(["list"]) == 0
-    lines = capsys.readouterr().out.splitlines()[2:]
+    lines = capsys.readouterr().out.splitlines()[1:]
     assert [line.split()[0] for line in lines] == [each.name for each in runs]
     assert ["in use" in line for line in lines] == [False, True, False, False]
     assert "trial try" in lines[2]

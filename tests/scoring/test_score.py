@@ -39,6 +39,12 @@ def test_ksi_rank_and_reasons_follow_from_the_probabilities(model):
     assert names_pedestrian.equals(scored["pedestrian"] == "Y")
 
 
+def test_rows_shared_out_among_cores_get_the_ratings_that_they_get_alone(model, monkeypatch):
+    whole = score_collisions(new_rows(), model)
+    monkeypatch.setattr("severity_assets.scoring.model.MIN_ROWS_PER_CORE", 10)
+    pd.testing.assert_frame_equal(score_collisions(new_rows(), model), whole)
+
+
 def test_a_column_of_the_input_is_never_replaced(model, caplog):
     scored = score_collisions(new_rows().assign(rank="sergeant"), model)
     assert set(scored["rank"]) == {"sergeant"}
