@@ -36,13 +36,13 @@ def _list(options: argparse.Namespace) -> None:
 def _use(options: argparse.Namespace) -> None:
     from severity_assets.errors import SeverityError
     from severity_assets.history.evaluations import locate_evaluation
-    from severity_assets.history.in_use import use_model
+    from severity_assets.history.in_use import is_scorings_choice, use_model
     from severity_assets.history.record import read_evaluation
     from severity_assets.scoring.saved import read_card, saved_by
-    from severity_assets.settings import find_home
+    from severity_assets.settings import find_home, load_settings
     from severity_assets.storage.files import explain_disk_errors
 
-    reports = find_home() / "reports"
+    reports, settings = find_home() / "reports", load_settings()
     folder = locate_evaluation(reports, options.evaluation)
     if folder.parent != reports.resolve():
         raise SeverityError(
@@ -54,6 +54,12 @@ def _use(options: argparse.Namespace) -> None:
         use_model(evaluation)
     trained = card.describe(evaluation.record.headline.rows_used)
     print(f"The model of {evaluation.name} is now in use: {trained}.")
+    if not is_scorings_choice(evaluation, settings):
+        print(
+            "`severity score` passes it over, because your settings ask for another dataset, "
+            "target or [rows], or because a model of real data comes first. To score with it, "
+            f"pass --model {evaluation.name}."
+        )
 
 
 def _compare(options: argparse.Namespace) -> None:

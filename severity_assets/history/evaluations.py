@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from severity_assets.errors import SeverityError, Tell, stay_quiet
@@ -58,9 +59,13 @@ def select_dataset(
     with_file = [known for each in by_age for known in each.record.origins if known.file]
 
     def with_heir(known: Origin) -> Origin:
-        """An origin without a file belongs to the first description file that continued it."""
-        heir = next((later for later in with_file if later.continues(known)), known)
-        return known if known.file else known.model_copy(update={"file": heir.file})
+        """An origin without a file belongs to the description file that first continued it."""
+        if known.file:
+            return known
+        on_same_data = (later for later in with_file if later.data_hash == known.data_hash)
+        alike = (later for later in with_file if later.continues(known))
+        heir = next(chain(on_same_data, alike), known)
+        return known.model_copy(update={"file": heir.file})
 
     return [
         each

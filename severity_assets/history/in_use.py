@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from severity_assets.datasets.description import load_description
-from severity_assets.errors import SeverityError, Tell
+from severity_assets.errors import SeverityError, Tell, stay_quiet
 from severity_assets.history.evaluations import list_evaluations, select_dataset
 from severity_assets.history.origin import Origin, find_origin
 from severity_assets.history.record import StoredEvaluation, now, read_evaluation
@@ -30,21 +30,29 @@ def find_rival(
     evaluations: Sequence[StoredEvaluation], lineage: Lineage, origin: Origin
 ) -> StoredEvaluation | None:
     """The evaluation whose model is in use where one of this lineage would be."""
-    rivals = [
+    return next(reversed(_in_order_of_use(_select_rivals(evaluations, lineage, origin))), None)
+
+
+def _select_rivals(
+    evaluations: Sequence[StoredEvaluation], lineage: Lineage, origin: Origin
+) -> list[StoredEvaluation]:
+    """Renaming or adding a class starts a new history, but frees no place for a second model."""
+    return [
         each
         for each in select_dataset(evaluations, lineage.dataset, lineage.dataset_id, origin)
         if each.record.lineage.model_copy(update={"classes": lineage.classes}) == lineage
     ]
-    return next(reversed(_in_order_of_use(rivals)), None)
 
 
 def list_in_use(evaluations: Sequence[StoredEvaluation]) -> list[StoredEvaluation]:
     """Those whose model is in use, ending with the one that went into use last."""
-    return [
-        each
-        for each in _in_order_of_use(evaluations)
-        if each is find_rival(evaluations, each.record.lineage, each.record.origins[-1])
-    ]
+    in_use, replaced = [], set[str]()
+    for each in reversed(_in_order_of_use(evaluations)):
+        if each.name not in replaced:
+            in_use.append(each)
+            rivals = _select_rivals(evaluations, each.record.lineage, each.record.origins[-1])
+            replaced.update(rival.name for rival in rivals)
+    return in_use[::-1]
 
 
 def _in_order_of_use(evaluations: Sequence[StoredEvaluation]) -> list[StoredEvaluation]:
@@ -163,6 +171,13 @@ def find_in_use(reports: Path, settings: Settings, tell: Tell) -> StoredEvaluati
         if each.record.on_purpose or each.record.lineage.target == settings.target
     ]
     return (preferred or candidates)[-1]
+
+
+def is_scorings_choice(evaluation: StoredEvaluation, settings: Settings) -> bool:
+    try:
+        return find_in_use(evaluation.folder.parent, settings, stay_quiet).name == evaluation.name
+    except SeverityError:
+        return False
 
 
 def _explain_none_in_use(

@@ -11,6 +11,8 @@ from typing import Any
 
 Document = dict[str, Any]
 
+_OBJECT = object()
+"""Stands for a value in a skops file's schema that is not plain JSON."""
 _LOGISTIC = {"solver": "newton-cholesky"}
 _BOOSTING = {
     "rounds": 50,
@@ -22,10 +24,11 @@ _BOOSTING = {
 }
 
 
-def upgrade_record(record: Document, metrics: Document) -> Document:
-    data = metrics["data"]
+def upgrade_record(record: Document, folder: Path) -> Document:
+    metrics = _read_metrics(folder)
+    data = metrics["data"] if metrics else {"predictors": [], "data_hash": None}
     origin = {"file": None, "predictors": data["predictors"], "data_hash": data["data_hash"]}
-    accepted_model = record["model"] or metrics["recommended"]
+    accepted_model = record["model"] or (metrics["recommended"] if metrics else None)
     return record | {
         "format_version": 2,
         "lineage": record["series"],
@@ -35,17 +38,34 @@ def upgrade_record(record: Document, metrics: Document) -> Document:
     }
 
 
-def upgrade_card(card: Document, metrics: Document | None, estimator: Path) -> Document:
-    """`metrics` is the model's evaluation's, or None for a model that was copied without it."""
-    if metrics:
+def upgrade_card(card: Document, folder: Path) -> Document:
+    """The options come from its evaluation's settings or, if it was copied alone, from its fit."""
+    metrics, period = _read_metrics(folder.parent), []
+    if metrics and metrics["evaluation"] == card["evaluation"]:
+        period = metrics["data"]["period"]
         settings = metrics["settings"]
         seed, n_trees = settings["validation"]["seed"], settings["forest"]["trees"]
         custom = settings["models"]["custom"].get(card["name"])
     else:
-        seed, n_trees, custom = _read_options(estimator, card["classes"])
+        seed, n_trees, custom = _read_options(folder / "estimator.skops", card["classes"])
     family, options = _find_family(card["name"], seed, n_trees, custom)
-    period = metrics["data"]["period"] if metrics else []
-    return card | {"family": family, "options": options, "period": period}
+    # Without a time zone, format 1 took the hour of a time in UTC as it was written.
+    description = card["description"] | {"date": card["description"]["date"] | {"as_written": True}}
+    return card | {
+        "family": family,
+        "options": options,
+        "period": period,
+        "description": description,
+    }
+
+
+def _read_metrics(evaluation: Path) -> Document | None:
+    """None if the file is lost or damaged, which did not keep a model from scoring."""
+    try:
+        metrics: Document = json.loads((evaluation / "metrics.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    return metrics
 
 
 def _find_family(
@@ -102,10 +122,6 @@ def _read_options(estimator: Path, classes: list[str]) -> tuple[int, int, Docume
     custom["classifier"] = f"{classifier['__module__']}.{classifier['__class__']}"
     seed, n_trees = parameters.get("random_state", 0), parameters.get("n_estimators", 0)
     return seed, n_trees, custom | {"parameters": parameters}
-
-
-_OBJECT = object()
-"""Stands for a value in a schema that is not plain JSON."""
 
 
 def _read_attributes(node: Document) -> Document:

@@ -111,7 +111,7 @@ def read_evaluation(folder: Path) -> StoredEvaluation:
     try:
         content = read_document(folder / RECORD)
         if content["format_version"] == 1:
-            content = upgrade_record(content, read_document(folder / METRICS))
+            content = upgrade_record(content, folder)
         return StoredEvaluation(folder, Record.model_validate(content))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise DamagedError(folder / RECORD) from error

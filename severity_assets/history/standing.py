@@ -9,11 +9,13 @@ from severity_assets.storage.files import write_text
 
 
 def show_standing(evaluation: StoredEvaluation, *, is_warning: bool) -> None:
-    """The caller holds the lock on the reports folder. A report of format 1 is left as it is."""
+    """A report that is damaged or of format 1 is left as it is. The caller holds the lock."""
+    if not (evaluation.is_readable() and (evaluation.folder / PAGE).is_file()):
+        return
     record, metrics = evaluation.record, evaluation.read_metrics()
     if metrics.format_version < FORMAT_VERSION:
         return
     sentences = [*record.gate_sentences, *record.model_sentences]
     write_text(evaluation.folder / SUMMARY, write_summary(metrics, sentences))
-    page = (evaluation.folder / PAGE).read_bytes().decode()
+    page = (evaluation.folder / PAGE).read_bytes().decode(errors="replace")
     write_text(evaluation.folder / PAGE, with_standing(page, sentences, is_warning=is_warning))

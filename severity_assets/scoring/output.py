@@ -1,6 +1,6 @@
 """Scored rows as a CSV, Parquet, Excel or GeoJSON file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,9 @@ REASONS = "reasons"
 CLASH_SUFFIX = "_scored"
 """Ends the name of one of the last three, where the input has a column of that name."""
 SUFFIXES = (".csv", ".parquet", ".xlsx", ".geojson")
+PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,14}"
+PLAIN_DECIMAL = r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]{0,16}[1-9])?"
+"""Neither matches a code that a number would change, such as 007, 1.10 or a key of 18 digits."""
 
 
 def check_output(output: Path, inputs: Sequence[Path], *, overwrite: bool) -> list[Path]:
@@ -82,11 +85,25 @@ def write_scored(inputs: Sequence[ScoringInput], added: pd.DataFrame, output: Pa
             case ".parquet":
                 scored.to_parquet(draft, index=False)
             case ".xlsx":
-                write_workbook({"Scored": scored}, draft)
+                write_workbook({"Scored": _with_numbers(scored, given.columns)}, draft)
             case ".geojson":
-                _write_geojson(scored, _find_points(scored, inputs, output), draft)
+                points = _find_points(scored, inputs, output)
+                _write_geojson(_with_numbers(scored, given.columns), points, draft)
             case _:
                 write_csv(scored, draft)
+
+
+def _with_numbers(scored: pd.DataFrame, given: Iterable[str]) -> pd.DataFrame:
+    """Files are read as text. A column whose every cell is a plain number becomes numbers again."""
+    typed = scored.copy(deep=False)
+    for name in given:
+        if scored[name].dtype == "str":
+            cells = scored[name].dropna().drop_duplicates()
+            if cells.str.fullmatch(PLAIN_INTEGER).all():
+                typed[name] = scored[name].astype("int64[pyarrow]")
+            elif cells.str.fullmatch(PLAIN_DECIMAL).all():
+                typed[name] = scored[name].astype("float64[pyarrow]")
+    return typed
 
 
 def _find_points(

@@ -41,7 +41,7 @@ def prepare_predictors(
 
     absent = [name for name in known if not known[name].any()]
     for name in known.columns.drop(absent):
-        if n_blank := np.count_nonzero(~known[name]):
+        if n_blank := int((~known[name]).sum()):
             rows, verb = counted(n_blank, "rows"), agree(n_blank, "is", "are")
             note(f"{name} is blank or unknown in {rows}, which {verb} scored without it.")
     for feature in model.fitted.vocabulary:

@@ -16,7 +16,6 @@ from severity_assets.features.vocabulary import Vocabulary
 from severity_assets.history.evaluations import locate_evaluation
 from severity_assets.history.migrations import Document, upgrade_card
 from severity_assets.history.record import MODEL_PREFIX, RECORD, read_document, read_evaluation
-from severity_assets.report.folder import METRICS
 from severity_assets.results.metrics import FORMAT_VERSION
 from severity_assets.scoring.card import Card
 from severity_assets.storage.files import locked, scratch_folder
@@ -100,10 +99,7 @@ def _read_content(folder: Path) -> Document:
     content = read_document(folder / CARD)
     seal = content.pop("seal", None)
     if seal is None and content["format_version"] == 1:
-        beside = folder.parent / METRICS
-        metrics = read_document(beside) if beside.exists() else None
-        is_own = metrics is not None and metrics["evaluation"] == content["evaluation"]
-        return upgrade_card(content, metrics if is_own else None, folder / ESTIMATOR)
+        return upgrade_card(content, folder)
     if seal != hash_values(content):
         raise ValueError("the seal does not match")
     return content

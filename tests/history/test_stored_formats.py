@@ -16,6 +16,7 @@ from severity_assets.cli import main
 from severity_assets.datasets.sample import make_sample
 from severity_assets.history.record import read_evaluation
 from severity_assets.scoring.load import load_model
+from severity_assets.scoring.saved import read_card
 from severity_assets.scoring.score import score_collisions
 from severity_assets.settings import Settings
 from severity_assets.storage.sealed import checksum_files
@@ -77,6 +78,18 @@ def test_a_model_of_a_built_in_description_opens(tmp_path, caplog):
     assert scored["p_injury"].std() > 0.05
 
 
+def test_a_model_stays_in_use_without_its_evaluations_figures(old_home):
+    rows = pd.read_csv(old_home / "new.csv")
+    before = score_collisions(rows)
+    (old_home / "reports" / ACCEPTED / "metrics.json").unlink()
+    assert score_collisions(rows).equals(before)
+
+
+def test_a_model_reads_times_in_utc_as_it_was_trained_to(stored):
+    card = read_card(stored / "reports" / ACCEPTED / "model-bayes")
+    assert card.description.date.as_written
+
+
 def test_reading_and_carrying_on_change_no_stored_file(old_home, capsys):
     reports = Reports(old_home / "reports")
     before = {name: checksum_files(reports.path / name) for name in (ACCEPTED, REJECTED)}
@@ -103,6 +116,10 @@ def test_use_changes_the_record_alone_and_keeps_the_gates_state(old_home, capsys
     assert now.is_whole()
     differing = {field for field, value in now.record if value != getattr(record, field)}
     assert differing == {"in_use_since", "on_purpose", "model_sentences"}
+    assert "passes it over" not in capsys.readouterr().out
+    (old_home / "severity.toml").write_text('target = "ksi"')
+    assert main(["use", ACCEPTED]) == 0
+    assert "passes it over" in capsys.readouterr().out
     assert main(["use", REJECTED]) == 1
     assert "saved no model" in capsys.readouterr().err
 

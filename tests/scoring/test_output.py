@@ -102,6 +102,16 @@ def test_a_geojsons_points_are_kept_as_columns_or_as_geometry(score, tmp_path):
     written = json.loads((tmp_path / "scored.geojson").read_text())["features"]
     assert [each["geometry"] for each in written] == [each["geometry"] for each in given]
     assert list(written[0]["properties"]) == [*given[0]["properties"], *ADDED]
+    assert written[0]["properties"].items() >= given[0]["properties"].items()
+
+
+def test_excel_gets_numbers_as_numbers_and_codes_as_text(score, tmp_path):
+    codes = {"zip": ["007", "8"], "clause": ["1.10", "2"], "key": ["1" * 18, "2"], "n": ["5", None]}
+    assert score(new_rows(2).assign(**codes), output="scored.xlsx") == 0
+    header, row, _ = openpyxl.load_workbook(tmp_path / "scored.xlsx").active.values
+    first = dict(zip(header, row, strict=True))
+    assert [first[name] for name in codes] == ["007", "1.10", "1" * 18, 5]
+    assert first["x"] == new_rows(2)["x"][0]
 
 
 def test_a_file_that_we_did_not_write_is_replaced_only_on_request(score, tmp_path, capsys):
