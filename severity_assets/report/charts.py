@@ -28,6 +28,7 @@ from severity_assets.results.metrics import Metrics
 
 MAX_CLASSES_CHARTED = 6
 MIN_ROWS_IN_BAND = 30
+DEFAULT_MODELS = (*STUDY_FORESTS, BASELINE, "ordinal_logistic", "ordinal_boosting")
 FOREST_DASHES = dict(
     zip(STUDY_FORESTS, (plots.SOLID, plots.DASHED, plots.DASH_DOTTED), strict=True)
 )
@@ -35,15 +36,16 @@ CHANCE = Line(Pen("Chance", GREY, plots.DOTTED), (0, 1), (0, 1))
 
 
 def pens(metrics: Metrics) -> dict[str, Pen]:
-    """By model. The featured model's line is the thickest."""
+    """By model. A default model keeps its colour, and the featured one's line is the thickest."""
+    in_order = list(dict.fromkeys([*DEFAULT_MODELS, *metrics.models]))
     return {
         name: Pen(
             model.label,
-            COLOURS[index % len(COLOURS)],
+            COLOURS[in_order.index(name) % len(COLOURS)],
             FOREST_DASHES.get(name, plots.SOLID),
             2.6 if name == metrics.featured else 1.6,
         )
-        for index, (name, model) in enumerate(metrics.models.items())
+        for name, model in metrics.models.items()
     }
 
 

@@ -122,7 +122,7 @@ def how_many_beat_the_baseline(metrics: Metrics) -> str:
     if n_better == 0:
         return "No model beats the baseline beyond noise."
     if n_others == 1:
-        return "The one other model beats the baseline beyond noise."
+        return "The one model that was run beats the baseline beyond noise."
     beat = agree(n_better, "beats", "beat")
     return f"{n_better} of the {n_others} other models {beat} the baseline beyond noise."
 
