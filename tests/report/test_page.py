@@ -60,9 +60,9 @@ def test_the_standing_opens_the_verdict_and_can_be_replaced(metrics):
 def test_too_few_to_judge_holds_in_every_section(metrics):
     marked = {
         "models.*.per_class.fatal.roc_auc": 0.0777,
-        "models.*.per_class.fatal.roc_auc_interval": (0.0776, 0.0779),
+        "models.*.per_class.fatal.roc_auc_interval": (0.077, 0.078),
         "models.*.review.*.worst": 0.0777,
-        "models.*.review.*.worst_interval": (0.0776, 0.0779),
+        "models.*.review.*.worst_interval": (0.077, 0.078),
     }
     places = ("comparison", "review")
     judged = render_page(vary(metrics, marked))
