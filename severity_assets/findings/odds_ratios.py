@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
-from severity_assets.features.encode import Encoded
+from severity_assets.features.encode import Encoded, map_classes
 from severity_assets.findings.odds_bands import Banded, band_predictor
 from severity_assets.findings.odds_fit import cluster_variances, fit_logistic
 from severity_assets.findings.odds_levels import Levels, Outcome, count_levels
@@ -62,7 +62,7 @@ def estimate_risk_factors(
     rows = encoded.outcomes
     is_case = {encoded.classes[-1]: (rows["severity"] == encoded.classes[-1]).to_numpy()}
     if description.ksi_from and target != "ksi":
-        ksi_classes = description.classes[description.classes.index(description.ksi_from) :]
+        ksi_classes = [own for own, to in map_classes(description, "ksi").items() if to == KSI]
         is_ksi = cleaned.outcomes["severity"].isin(ksi_classes).to_numpy()
         if is_ksi.sum() > is_case[encoded.classes[-1]].sum():
             is_case[KSI] = is_ksi

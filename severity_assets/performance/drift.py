@@ -25,7 +25,7 @@ MIN_ROWS = 100
 LARGE_SEVERITY_SHIFTS = (*LARGE_SHIFTS, (0.0, 3.0))
 """A class matters however rare it is."""
 THIN_WEEK = 0.1
-"""A week with less than this share of its year's busy weeks' rows is not covered by the data."""
+"""A week with less than this share of its year's usual rows is not covered by the data."""
 MIN_WEEKS_SHARED = 0.9
 """An earlier year takes part only if it covers this share of the weeks that are compared."""
 
@@ -115,7 +115,8 @@ def _shared_weeks(calendar: _Calendar, window_days: int) -> NDArray[np.bool_]:
     by_day = calendar.count(np.zeros_like(calendar.rows), 1, window_days)[:, :, 0]
     starts = np.arange(0, window_days, 7)
     daily_rate = np.add.reduceat(by_day, starts, axis=1) / np.diff(starts, append=window_days)
-    has_rows = daily_rate > THIN_WEEK * daily_rate.max(axis=1, keepdims=True)
+    usual = pd.DataFrame(daily_rate).replace(0, np.nan).median(axis=1).to_numpy()
+    has_rows = daily_rate > THIN_WEEK * usual[:, None]
     shared = has_rows & has_rows[0]
     weeks = shared[1 + shared[1:].sum(axis=1).argmax()]
     years = (shared & weeks).sum(axis=1) >= MIN_WEEKS_SHARED * weeks.sum()

@@ -11,7 +11,7 @@ from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import Encoded, map_classes
-from severity_assets.findings.odds_table import RiskFactors
+from severity_assets.findings.odds_table import KSI, RiskFactors
 from severity_assets.findings.site_results import SiteRanking
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.predictions import Predictions
@@ -43,12 +43,10 @@ class Study:
     @property
     def ksi_classes(self) -> tuple[str, ...]:
         """Those with rows. Empty where the classes do not tell, or the worst is the only one."""
-        classes, least = self.description.classes, self.description.ksi_from
-        if least is None or self.settings.target != "severity":
+        if self.description.ksi_from is None or self.settings.target != "severity":
             return ()
-        ksi = tuple(
-            name for name in classes[classes.index(least) :] if name in self.bundles.classes
-        )
+        regrouped = map_classes(self.description, "ksi")
+        ksi = tuple(name for name in self.bundles.classes if regrouped[name] == KSI)
         return ksi if len(ksi) > 1 else ()
 
     @cached_property

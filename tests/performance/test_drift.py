@@ -92,6 +92,13 @@ def test_a_change_in_recording_is_caught_in_thirteen_months():
     assert ("weather", "Clear") in moved(drift(rename, since=pd.Timestamp("2019-06-01")))
 
 
+def test_many_rows_on_one_placeholder_date_do_not_shrink_the_window_to_their_week():
+    def misdate(table):
+        table.loc[: len(table) // 4, "date"] = pd.Timestamp("2020-01-15")
+
+    assert drift(misdate).end == "2020-06-30"
+
+
 def test_the_worst_class_that_moved_is_the_one_to_name():
     def upgrade(table):
         table.loc[RECENT & (table["severity"] == 0) & (table.index % 2 == 0), "severity"] = 1
