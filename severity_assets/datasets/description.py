@@ -7,16 +7,14 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
-from severity_assets.datasets.sections import (  # noqa
+from severity_assets.datasets.sections import (
     Date,
-    DateOrder,
     FileRule,
     Group,
     Place,
     Predictor,
     Section,
     Severity,
-    Spellings,
     Table,
     matches_name,
 )

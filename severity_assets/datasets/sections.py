@@ -187,6 +187,8 @@ class Predictor(Section):
     missing: Texts = ()
     reference: str | None = Field(default=None, coerce_numbers_to_str=True)
     """The level that odds ratios compare the others with."""
+    risk_factor: bool = True
+    """False for one that tells how a record was made. It is held equal, and gets no odds ratio."""
     table: str | None = None
     """The table that holds its columns, if that is not the main one."""
     summary: Summary | None = None
