@@ -53,9 +53,7 @@ class Model:
         Any value put in place of an absent one would be taken as evidence. So such rows get a
         model refitted, on the saved training rows, with only the predictors that they have.
         """
-        counts = self.training.count_classes().sum(axis=0)
-        probabilities = np.tile(counts / counts.sum(), (len(known), 1))
-        reasons = np.full(len(known), "", dtype=object)
+        ratings = self.rate_unknown(len(known))
         with local_workers() as workers:
             batches = []
             for names, rows in _batch_by_gaps(known):
@@ -69,9 +67,15 @@ class Model:
                 batches.append((rows, position, parts))
             for rows, position, parts in batches:
                 rated = join_ratings([workers.result(part) for part in parts])
-                probabilities[rows] = rated.probabilities[position]
-                reasons[rows] = rated.reasons[position]
-        return Ratings(probabilities, reasons)
+                ratings.probabilities[rows] = rated.probabilities[position]
+                ratings.reasons[rows] = rated.reasons[position]
+        return ratings
+
+    def rate_unknown(self, n_rows: int) -> Ratings:
+        """Rows of which nothing is known get the training rows' class shares, and no reason."""
+        counts = self.training.count_classes().sum(axis=0)
+        probabilities = np.tile(counts / counts.sum(), (n_rows, 1))
+        return Ratings(probabilities, np.full(n_rows, "", dtype=object))
 
     def _rate_part(self, fit: _Fit, predictors: pd.DataFrame, points: pd.DataFrame) -> Ratings:
         fitted, training = fit

@@ -73,7 +73,8 @@ def save_model(folder: Path, card: Card, fit: FinalFit) -> None:
         sealed = content | {"seal": hash_values(content)}
         (draft / CARD).write_text(json.dumps(sealed, indent=1), encoding="utf-8")
         with locked(folder.parent):
-            put_in_place(draft, folder, CARD)
+            if not is_saved(folder):  # another run may have saved it in the meantime
+                put_in_place(draft, folder, CARD)
 
 
 def is_saved(folder: Path) -> bool:

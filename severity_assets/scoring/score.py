@@ -13,6 +13,7 @@ from severity_assets.errors import SeverityError, Tell
 from severity_assets.features.encode import map_classes
 from severity_assets.findings.review_list import ksi_probability
 from severity_assets.performance.costs import decide
+from severity_assets.report.wording import counted
 from severity_assets.scoring.card import Card
 from severity_assets.scoring.load import find_model, load_model
 from severity_assets.scoring.model import Model, Ratings, join_ratings
@@ -47,6 +48,11 @@ def score_collisions(
     """
     if isinstance(model, Model):
         _refuse_synthetic(model.card, "model", allow_synthetic, "allow_synthetic=True")
+    elif not isinstance(model, str | Path | None):
+        raise SeverityError(
+            f"model: is a {type(model).__name__}. Give a result's `model`, or the name or folder "
+            "of an evaluation."
+        )
     else:
         settings = load_settings()
         model = choose_model(model, settings, _warn, _warn, allow_synthetic, "allow_synthetic=True")
@@ -117,12 +123,19 @@ def _rate(read: ScoringInput, model: Model, tell: Tell) -> Ratings:
     def note(message: str) -> None:
         tell(f"{read.file.name}: {message}")
 
-    if read.file.table.empty:
-        return Ratings(np.empty((0, len(model.card.classes))), np.empty(0, dtype=object))
     for sentence in read.notes:
         tell(sentence)
-    predictors, known = prepare_predictors(read.predictors, read.points, model, note)
-    return model.rate(predictors, read.points, known)
+    is_filled = read.file.table.notna().any(axis=1).to_numpy()
+    if n_blank := int((~is_filled).sum()):
+        note(f"the training rows' class shares stand in for {counted(n_blank, 'blank records')}.")
+    ratings = model.rate_unknown(len(is_filled))
+    if is_filled.any():
+        points = read.points[is_filled]
+        predictors, known = prepare_predictors(read.predictors[is_filled], points, model, note)
+        rated = model.rate(predictors, points, known)
+        ratings.probabilities[is_filled] = rated.probabilities
+        ratings.reasons[is_filled] = rated.reasons
+    return ratings
 
 
 def _tabulate(ratings: Ratings, card: Card, taken: Collection[str], tell: Tell) -> pd.DataFrame:

@@ -58,7 +58,14 @@ def test_no_rows_give_no_rows_and_a_blank_row_is_kept(model):
     assert list(score_collisions(new_rows()[:0], model))[-len(ADDED) :] == ADDED
     scored = score_collisions(new_rows(20).reindex([0, -1, *range(1, 20)]), model)
     assert len(scored) == 21
-    assert scored[PROBABILITIES].notna().all(axis=None)
+    shares = town()["outcome"].value_counts(normalize=True)[CLASSES]
+    assert np.allclose(scored.loc[-1, PROBABILITIES].astype(float), shares)
+    assert np.allclose(scored.drop(-1)[PROBABILITIES], probabilities(new_rows(20), model))
+
+
+def test_a_result_in_place_of_its_model_is_explained(town_result):
+    with pytest.raises(SeverityError, match="Give a result's `model`"):
+        score_collisions(new_rows(), town_result)
 
 
 def test_letter_case_is_no_new_level_but_a_new_level_is_reported(model, caplog):
