@@ -15,6 +15,8 @@ MIN_ROWS_IN_LEVEL = 30
 collision share would otherwise seem to determine their severity."""
 BLANK = "blank"
 RARE = "a rare value"
+_HUGE = 1e30
+"""Some programs write a blank as the largest number there is, whose square overflows."""
 
 Array = NDArray[Any]
 
@@ -109,7 +111,8 @@ def _cut_into_ranges(column: str, numbers: Array) -> Levels:
         for bottom, top in zip([*distinct[:1], *bottoms], tops, strict=True)
     ]
     codes = np.where(is_blank, 0, np.searchsorted(tops, numbers) + 1)
-    return Levels(column, codes, np.array([BLANK, *ranges], dtype=object), numbers, is_range=True)
+    names = np.array([BLANK, *ranges], dtype=object)
+    return Levels(column, codes, names, numbers.clip(-_HUGE, _HUGE), is_range=True)
 
 
 def join_words(words: list[str], last: str) -> str:

@@ -19,6 +19,7 @@ from severity_assets.drafting.numbers import find_decimal_mark
 from severity_assets.drafting.place import PlaceDraft, find_place
 from severity_assets.drafting.proposals import (
     Proposal,
+    name_apart,
     propose_columns,
     propose_from_date,
     sort_fields,
@@ -81,11 +82,9 @@ def _draft(source: str, raw: Raw, layout: Layout, classes: Classes) -> str:
         (layout.links[0].to.name, None) if layout.links else find_identity(main, dates, verdicts)
     )
     place = find_place(with_role(main, verdicts, "coordinate"), decimal_mark)
-    proposals = [
-        *propose_columns(main, verdicts),
-        *propose_from_date(main, dates),
-        *linked.proposals,
-    ]
+    proposals = name_apart(
+        [*propose_columns(main, verdicts), *propose_from_date(main, dates), *linked.proposals]
+    )
 
     has_commas = any(each.values.str.fullmatch(r"-?[\d.]+,[\d,.]+").any() for each in fields)
     settings: dict[str, Any] = {

@@ -50,7 +50,9 @@ class Numbers:
     @cached_property
     def counts(self) -> pd.Series:
         """Rows by number, in the numbers' order."""
-        return pd.Series(self.rows).value_counts(sort=False).sort_index()
+        is_real = ~self.is_sentinel & ~np.isnan(self.by_value)
+        distinct, ranks = np.unique(self.by_value[is_real], return_inverse=True)
+        return pd.Series(np.bincount(ranks, self.field.sizes[is_real]).astype(int), distinct)
 
     @cached_property
     def distinct(self) -> np.ndarray:
@@ -85,11 +87,10 @@ class Numbers:
 
     def are_smooth(self) -> bool:
         """Whether neighbouring numbers are about as common, which is not so of codes."""
-        steps = (self.distinct - self.distinct[0]).astype(np.int64)
-        steps //= np.gcd.reduce(steps)
+        steps = (self.distinct - self.distinct[0]) / np.diff(self.distinct).min()
         if steps[-1] > 3 * len(steps):
             return False
-        heights = np.sqrt(np.bincount(steps, self.counts))
+        heights = np.sqrt(np.bincount(steps.astype(int), self.counts))
         return bool(np.mean(np.diff(heights) ** 2) < heights.var())
 
 

@@ -1,7 +1,8 @@
 """The predictors that a draft proposes, before the leak guard has seen them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,20 @@ def propose_from_date(survey: Survey, dates: Dates) -> Iterator[Proposal]:
         remark = "Unused until [date] has a timezone." if waits else "Derived from [date]."
         if not survey.find(name):
             yield Proposal(name, {name: settings | {"derive": name}}, remark)
+
+
+def name_apart(proposals: Iterable[Proposal]) -> list[Proposal]:
+    """Numbers a summary whose name is already taken, as by a column `n_vehicles`."""
+    seen: Counter[str] = Counter()
+    named = []
+    for proposal in proposals:
+        seen.update(proposal.predictors.keys())
+        predictors = {
+            name if seen[name] == 1 else f"{name}_{seen[name]}": settings
+            for name, settings in proposal.predictors.items()
+        }
+        named.append(replace(proposal, predictors=predictors))
+    return named
 
 
 def _find_coded_files(survey: Survey, field: Field) -> list[str]:

@@ -32,14 +32,18 @@ class Field:
     """In the files that have the column."""
 
     @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of rows that hold each of `values`."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    @cached_property
     def counts(self) -> pd.Series:
         """Rows by value, the commonest first."""
-        counts = np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
-        return pd.Series(counts, self.values).sort_values(ascending=False, kind="stable")
+        return pd.Series(self.sizes, self.values).sort_values(ascending=False, kind="stable")
 
     @property
     def n_filled(self) -> int:
-        return int(self.counts.sum())
+        return int(self.sizes.sum())
 
     def by_row(self, by_value: np.ndarray | pd.Series, blank: float = np.nan) -> np.ndarray:
         """Spreads something that is known for each of `values` over the rows."""

@@ -67,6 +67,13 @@ def test_the_rows_of_a_linked_table_are_summarised(run, crashes, vehicles):
     assert cleaned.predictors["vehicles_age_least"].tolist() == by_crash["age"].min().tolist()
 
 
+def test_a_summary_does_not_take_the_name_of_a_column(run, rng, crashes, vehicles):
+    crashes["n_vehicles"] = rng.integers(1, 9, N)
+    _, cleaned = run({"crashes": crashes, "vehicles": vehicles})
+    assert cleaned.predictors["n_vehicles"].tolist() == crashes["n_vehicles"].tolist()
+    assert cleaned.predictors["n_vehicles_2"].sum() == len(vehicles)
+
+
 def test_years_are_one_table_and_a_code_list_is_none(run, crashes, vehicles):
     codes = pd.DataFrame({"code": [1, 2], "meaning": ["car", "van"]})
     tables = {"crash_2021": crashes[:100], "crash_2022": crashes[100:], "codes": codes}
