@@ -7,8 +7,10 @@ part of the outcome and next to nothing else.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from severity_assets.collisions.leak_levels import Array, Labels, Levels, join_words
 from severity_assets.statistics import wilson
@@ -38,7 +40,20 @@ def find_rule(levels: Levels, labels: Labels, subject: str = "it", n_tried: int 
 
     `subject` stands for the column in the evidence. It was the best of `n_tried` columns.
     """
-    counts = levels.tally(labels.codes, len(labels.classes))
+    n_classes = len(labels.classes)
+    evidence = _best_rule(levels, levels.tally(labels.codes, n_classes), labels, subject, n_tried)
+    if evidence is None:
+        return None
+    # It must also hold with each collision counted once: a bus's passengers prove nothing.
+    cells = pd.DataFrame({"level": levels.codes, "class": labels.codes, "group": labels.groups})
+    rows = cells.drop_duplicates().index
+    counts = replace(levels, codes=levels.codes[rows]).tally(labels.codes[rows], n_classes)
+    return evidence if _best_rule(levels, counts, labels, subject, n_tried) else None
+
+
+def _best_rule(
+    levels: Levels, counts: Array, labels: Labels, subject: str, n_tried: int
+) -> str | None:
     occurs = counts.any(axis=1)
     findings = list(_findings(levels.names[occurs], counts[occurs], labels, subject, n_tried))
     if (occurs & levels.is_blank).any():

@@ -59,10 +59,10 @@ def draft_from_counts(source: str, counts: Sequence[str]) -> str:
 
 
 def _read(source: str, severity: Severity, spellings: Sequence[str]) -> tuple[Raw, Layout]:
-    bare = Description(
-        name="draft", classes=("a", "b"), severity=Severity(column="a"), predictors={}
+    # Reading needs only the severity's headers, by which it finds the row of headers.
+    bare = Description.model_construct(
+        name="draft", classes=("least", "worst"), severity=severity, predictors={}
     )
-    bare = bare.model_copy(update={"severity": severity})
     raw = read_files(fingerprint(find_files(source)), bare)
     if not any(len(file.table) for file in raw.files):
         raise SeverityError(f"{source}: has a header but no rows. Export or download it again.")

@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
+from severity_assets.collisions.columns import DescribedFile
 from severity_assets.drafting import names
 from severity_assets.drafting.dates import has_dates
 from severity_assets.drafting.survey import Field, Survey
@@ -70,11 +72,11 @@ def find_layout(
     ]
     if linked:
         return max(linked, key=lambda layout: (len(layout.links), has_dates(layout.main)))
-    for file in files:
-        for name in wanted:
-            if not _has(file, [name]):
-                raise _lacks_severity(file, name)
-    return Layout(survey(list(files)))
+    whole = survey(list(files))
+    for file, name in product(files, wanted):
+        if not DescribedFile(file, whole.description).has(name):
+            raise _lacks_severity(file, name)
+    return Layout(whole)
 
 
 def name_tables(surveys: Sequence[Survey]) -> list[str]:

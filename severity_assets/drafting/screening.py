@@ -41,7 +41,7 @@ def screen_proposals(proposals: Sequence[Proposal], cleaned: Cleaned) -> Screene
     leaks = [
         leak for leak in find(list(owners)) if not leak.partners and leak.role != "consequence"
     ]
-    weights = [leak.column for leak in leaks if leak.role == "weight"]
+    weights = [owners[leak.column].source for leak in leaks if leak.role == "weight"]
     while leaks := leaks or find(list_defaults()):
         for leak in leaks:
             for name in (leak.column, *leak.partners):

@@ -90,7 +90,7 @@ def survey_files(
 ) -> Survey:
     """`severities` are never blanks in the severity column, not even `NA`."""
     files = list({file.sha256: file for file in files}.values())
-    names, aliases = _line_up_headers(files)
+    names, aliases = _line_up_headers(files, kept=description.headers())
     description = description.model_copy(update={"aliases": aliases})
     described = [DescribedFile(file, description) for file in files]
     severity = fold_header(description.severity.column or "")
@@ -113,8 +113,13 @@ def means_unknown(value: str) -> bool:
     return bool(_UNKNOWN_WORDS.fullmatch(fold_text(value)))
 
 
-def _line_up_headers(files: Sequence[RawFile]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
-    """The columns' names, and as aliases the headers like `Grid Ref: Easting` for `Easting`."""
+def _line_up_headers(
+    files: Sequence[RawFile], kept: Sequence[str]
+) -> tuple[list[str], dict[str, tuple[str, ...]]]:
+    """The columns' names, and as aliases the headers like `Grid Ref: Easting` for `Easting`.
+
+    The headers that are `kept` never become aliases.
+    """
     names: dict[str, str] = {}
     holders: dict[str, set[int]] = {}
     for index, file in enumerate(files):
@@ -125,7 +130,8 @@ def _line_up_headers(files: Sequence[RawFile]) -> tuple[list[str], dict[str, tup
     aliases: dict[str, tuple[str, ...]] = {}
     for folded, header in list(names.items()):
         bare = fold_header(re.split(r"[:_.]", header, maxsplit=1)[-1])
-        if bare in names and holders[bare].isdisjoint(holders[folded]):
+        is_alias = bare in names and holders[bare].isdisjoint(holders[folded])
+        if is_alias and folded not in map(fold_header, kept):
             aliases[names[bare]] = (*aliases.get(names[bare], ()), names.pop(folded))
             holders[bare] |= holders[folded]
     return list(names.values()), aliases

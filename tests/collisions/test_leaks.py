@@ -137,8 +137,9 @@ def test_an_honest_flag_that_is_set_once_is_not_blamed_with_a_leak(levels):
     assert blamed(audit(levels, once=once, hurt=levels >= 2)) == {"hurt"}
 
 
-def test_four_deaths_are_beyond_luck_unless_they_are_of_one_collision(levels):
-    rows = np.flatnonzero(levels == 3)[:4]
+@pytest.mark.parametrize("n_deaths", [4, 30])
+def test_a_few_deaths_are_beyond_luck_unless_they_are_of_one_collision(levels, n_deaths):
+    rows = np.flatnonzero(levels == 3)[:n_deaths]
     groups = pd.Series(np.arange(N_ROWS))
     assert blamed(audit(levels, groups, x=marked(rows))) == {"x"}
     assert audit(levels, groups.replace(rows, 0), x=marked(rows)) == []

@@ -4,38 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.leaks import check_leaks
-from severity_assets.datasets.description import load_description
-from severity_assets.drafting.draft import draft_description
-from severity_assets.sources.find import find_files, fingerprint
-from severity_assets.sources.read import read_files
-
 N = 3000
-
-
-@pytest.fixture
-def run(tmp_path):
-    """Drafts a description, and cleans the source with it unedited."""
-
-    def run(source, column, classes, **csv_options):
-        if isinstance(source, pd.DataFrame):
-            source.to_csv(tmp_path / "synthetic.csv", index=False, **csv_options)
-            source = tmp_path / "synthetic.csv"
-        path = tmp_path / "city.toml"
-        path.write_text(draft_description(str(source), column, classes), encoding="utf-8")
-        description = load_description(str(path))
-        raw = read_files(fingerprint(find_files(str(source))), description)
-        cleaned = clean_collisions(raw, description)
-        assert check_leaks(cleaned, description) == []
-        return description, cleaned
-
-    return run
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
 
 
 def draw_basics(rng):
@@ -48,7 +17,7 @@ def pick(rng, *values, n=N):
     return np.array(values, dtype=object)[rng.integers(len(values), size=n)]
 
 
-def test_british_codes(run, rng):
+def test_british_codes(run_draft, rng):
     when, level = draw_basics(rng)
     table = pd.DataFrame(
         {
@@ -72,7 +41,7 @@ def test_british_codes(run, rng):
             "enhanced_collision": np.choose(level, [3, rng.integers(5, 8, N), 1]),
         }
     )
-    description, cleaned = run(table, "accident_severity", ["3", "2", "1"])
+    description, cleaned = run_draft(table, "accident_severity", ["3", "2", "1"])
     assert cleaned.kinds == {
         "police_force": "category",
         "number_of_vehicles": "count",
@@ -89,7 +58,7 @@ def test_british_codes(run, rng):
     assert cleaned.outcomes["date"].tolist() == when.normalize().tolist()
 
 
-def test_new_yorks_casualty_counts_and_streets(run, rng):
+def test_new_yorks_casualty_counts_and_streets(run_draft, rng):
     when, level = draw_basics(rng)
     table = pd.DataFrame(
         {
@@ -109,7 +78,7 @@ def test_new_yorks_casualty_counts_and_streets(run, rng):
             "OUTCOME": np.array(["none", "hurt", "dead"])[level],
         }
     )
-    description, cleaned = run(table, "outcome", ["none", "hurt", "dead"])
+    description, cleaned = run_draft(table, "outcome", ["none", "hurt", "dead"])
     assert set(cleaned.kinds) == {
         "BOROUGH",
         "CONTRIBUTING FACTOR VEHICLE 1",
@@ -120,7 +89,7 @@ def test_new_yorks_casualty_counts_and_streets(run, rng):
     assert (description.key, description.group) == (("COLLISION_ID",), None)
 
 
-def test_chicagos_flags_and_second_date(run, rng):
+def test_chicagos_flags_and_second_date(run_draft, rng):
     when, level = draw_basics(rng)
     classes = ["NO INDICATION OF INJURY", "REPORTED, NOT EVIDENT", "FATAL"]
     towed = (level > 0) | (rng.random(N) < 0.25)
@@ -141,7 +110,7 @@ def test_chicagos_flags_and_second_date(run, rng):
             "MOST_SEVERE_INJURY": np.where(np.arange(N) < 7, None, np.array(classes)[level]),
         }
     )
-    description, cleaned = run(table, "MOST_SEVERE_INJURY", classes)
+    description, cleaned = run_draft(table, "MOST_SEVERE_INJURY", classes)
     assert cleaned.kinds == {
         "CRASH_DATE_EST_I": "flag",
         "POSTED_SPEED_LIMIT": "number",
@@ -155,7 +124,7 @@ def test_chicagos_flags_and_second_date(run, rng):
     assert len(cleaned.unknown_dates) == 7
 
 
-def test_french_rows_of_people(run, rng):
+def test_french_rows_of_people(run_draft, rng):
     when, _ = draw_basics(rng)
     collisions = pd.DataFrame(
         {
@@ -182,7 +151,7 @@ def test_french_rows_of_people(run, rng):
         grav=rng.choice([1, 4, 3, 2, -1], n, p=[0.41, 0.4, 0.15, 0.03, 0.01]),
     ).sample(frac=1, random_state=0)
     options = {"sep": ";", "decimal": ",", "encoding": "cp1252"}
-    description, cleaned = run(people, "grav", ["1", "4", "3", "2"], **options)
+    description, cleaned = run_draft(people, "grav", ["1", "4", "3", "2"], **options)
     assert (description.key, description.group.columns) == (("id_usager",), ("Num_Acc",))
     assert len(cleaned.predictors) == (people["grav"] > 0).sum()
     assert cleaned.kinds["lum"] == cleaned.kinds["catu"] == "category"
@@ -204,8 +173,8 @@ SEATTLE_PREDICTORS = {"PERSONCOUNT": "count", "SPEEDING": "flag", "UNDERINFL": "
         ("export_2026_02.geojson", [566, 293, 75, 19], ("INCKEY",)),
     ],
 )
-def test_seattles_files(run, shared_data, name, class_counts, key):
-    description, cleaned = run(shared_data / "seattle" / name, "SEVERITYCODE", SEATTLE)
+def test_seattles_files(run_draft, shared_data, name, class_counts, key):
+    description, cleaned = run_draft(shared_data / "seattle" / name, "SEVERITYCODE", SEATTLE)
     assert cleaned.outcomes["severity"].value_counts(sort=False).tolist() == class_counts
     assert (description.key, description.group) == (key, None)
     assert SEATTLE_PREDICTORS.items() <= cleaned.kinds.items()
@@ -214,9 +183,9 @@ def test_seattles_files(run, shared_data, name, class_counts, key):
 
 
 @pytest.mark.slow
-def test_leeds_casualties_are_grouped_by_their_reference(run, shared_data):
+def test_leeds_casualties_are_grouped_by_their_reference(run_draft, shared_data):
     classes = ["Slight=3", "Serious=2", "Fatal=1"]
-    description, cleaned = run(shared_data / "leeds", "Casualty Severity", classes)
+    description, cleaned = run_draft(shared_data / "leeds", "Casualty Severity", classes)
     assert (description.key, description.group.columns) == ((), ("Reference Number",))
     assert cleaned.outcomes["severity"].value_counts(sort=False).tolist() == [22_448, 2_999, 186]
     assert cleaned.outcomes["group"].nunique() == 18_896
@@ -225,13 +194,20 @@ def test_leeds_casualties_are_grouped_by_their_reference(run, shared_data):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("order", [[], ["Type_of_vehicle"]])
-def test_addis_ababas_collisions_are_found_in_any_order(run, shared_data, order):
+def test_addis_ababas_collisions_are_found_in_any_order(run_draft, shared_data, order):
     table = pd.read_csv(shared_data / "addis_ababa" / "rta.csv.gz", dtype="str")
     neighbours = (table["Time"] != table["Time"].shift()).cumsum()
     table = table.sort_values(order)
     classes = ["Slight Injury", "Serious Injury", "Fatal injury"]
-    _, cleaned = run(table, "Accident_severity", classes)
+    _, cleaned = run_draft(table, "Accident_severity", classes)
     assert cleaned.outcomes["severity"].value_counts(sort=False).tolist() == [10_415, 1_743, 158]
     assert cleaned.outcomes["group"].nunique() == pytest.approx(neighbours.max(), rel=0.05)
     assert "Casualty_severity" not in cleaned.kinds
     assert "Number_of_casualties" in cleaned.kinds
+
+
+def test_the_severity_may_have_a_prefix_in_one_file(run_draft, rng):
+    table = pd.DataFrame({"road": pick(rng, "dry", "wet", n=60), "level": ["a", "b"] * 30})
+    files = {"one": table[:40], "two": table[40:].rename(columns={"level": "Crash: level"})}
+    _, cleaned = run_draft(files, "level", ["a", "b"])
+    assert len(cleaned.outcomes) == 60

@@ -1,44 +1,19 @@
 """Drafts for folders of linked tables."""
 
-import numpy as np
+from functools import partial
+
 import pandas as pd
 import pytest
 
-from severity_assets.collisions.clean import clean_collisions
-from severity_assets.collisions.leaks import check_leaks
-from severity_assets.datasets.description import load_description
-from severity_assets.drafting.draft import draft_description
 from severity_assets.errors import SeverityError
-from severity_assets.sources.find import find_files, fingerprint
-from severity_assets.sources.read import read_files
 
 N = 300
 CLASSES = ["slight", "serious"]
 
 
 @pytest.fixture
-def run(tmp_path):
-    """Drafts a description, and cleans the source with it unedited."""
-
-    def run(source, column="severity", classes=CLASSES):
-        if isinstance(source, dict):
-            for name, table in source.items():
-                table.to_csv(tmp_path / f"{name}.csv", index=False)
-            source = tmp_path
-        path = tmp_path / "city.toml"
-        path.write_text(draft_description(str(source), column, classes), encoding="utf-8")
-        description = load_description(str(path))
-        raw = read_files(fingerprint(find_files(str(source))), description)
-        cleaned = clean_collisions(raw, description)
-        assert check_leaks(cleaned, description) == []
-        return description, cleaned
-
-    return run
-
-
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
+def run(run_draft):
+    return partial(run_draft, column="severity", classes=CLASSES)
 
 
 @pytest.fixture
@@ -138,7 +113,7 @@ def test_tables_that_share_no_reference_are_refused(run, crashes, vehicles):
     ],
 )
 def test_national_data(run, shared_data, folder, column, classes, class_counts):
-    _, cleaned = run(shared_data / folder, column, classes)
+    _, cleaned = run(shared_data / folder, column=column, classes=classes)
     assert cleaned.outcomes["severity"].value_counts(sort=False).tolist() == class_counts
     assert cleaned.records["longitude"].notna().mean() > 0.95
     assert not [name for name in cleaned.kinds if "casualt" in name or "attend" in name]
