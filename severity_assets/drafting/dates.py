@@ -22,6 +22,7 @@ _UPDATE_NAME = r"mod(dttm|date|ified)\w*|\w*(updat|edit|amend)\w*"
 _OTHER_EVENT_NAME = rf"{_UPDATE_NAME}|(report|notif|add|creat|birth|arriv|respon|clear)\w*|dob"
 _PLACEHOLDER = r"0+[-/.]0+[-/.]0+[ 0:]*|9+[-/.:]9+[-/.: 9]*"
 _YEAR = r"\d{4}(\.0)?"
+_SHORT_YEAR = r"[0-4]?\d(\.0)?"
 _MOST = 0.8
 
 
@@ -59,14 +60,19 @@ def _find_date_parts(survey: Survey) -> Date | None:
     def find(name: str, values: str) -> list[Field]:
         return [each for each in survey.fields if each.is_named(name) and _mostly(each, values)]
 
-    years = [each for each in find(names.YEAR, ".*") if each.values.str.fullmatch(_YEAR).all()]
+    years = [
+        each
+        for each in find(names.YEAR, ".*")
+        if each.values.str.fullmatch(f"{_YEAR}|{_SHORT_YEAR}").all()
+    ]
     months = find(names.MONTH, r"\d\d?(\.0)?|[A-Za-z]{3,9}")
     # With seven values or fewer, it is the day of the week.
     days = [each for each in find(names.DAY, r"\d\d?(\.0)?") if len(each.values) > 12]
     if not (years and months and days):
         return None
     parts = (years[0].name, months[0].name, days[0].name)
-    return Date(column="-".join(parts), parts=parts)
+    is_short = years[0].values.str.fullmatch(_SHORT_YEAR).any()
+    return Date(column="-".join(parts), parts=parts, century=2000 if is_short else None)
 
 
 def has_dates(survey: Survey) -> bool:
@@ -128,7 +134,8 @@ def _read_dates(survey: Survey) -> Dates:
     updated = [each.name for each in likely_first if each.is_named(_UPDATE_NAME)]
     date = Date(
         column=column,
-        parts=_parts_of(survey, column),
+        parts=_date_from(survey, column).parts,
+        century=_date_from(survey, column).century,
         time_column=clocks[0] if clocks and clocks[0] != column else None,
         order=orders.get(column),
         updated_column=next((name for name in updated if name in days and name != column), None),
@@ -145,9 +152,10 @@ def _read_dates(survey: Survey) -> Dates:
     )
 
 
-def _parts_of(survey: Survey, name: str | None) -> tuple[str, str, str] | None:
+def _date_from(survey: Survey, name: str | None) -> Date:
+    """With its parts, if the column is the one that they make up."""
     date = survey.description.date
-    return date.parts if name == date.column else None
+    return date if name == date.column else Date(column=name)
 
 
 def _unlikelihood(each: Field) -> tuple[bool, bool]:
@@ -175,7 +183,6 @@ def _find_blanks(each: Field) -> list[str]:
 
 
 def _dated_by(survey: Survey, name: str, blanks: list[str]) -> list[DescribedFile]:
-    date = Date(column=name, parts=_parts_of(survey, name))
-    changes = {"date": date, "missing": (*survey.description.missing, *blanks)}
+    changes = {"date": _date_from(survey, name), "missing": (*survey.description.missing, *blanks)}
     description = survey.description.model_copy(update=changes)
     return [DescribedFile(file, description) for file in survey.files]

@@ -190,6 +190,12 @@ def test_year_month_and_day_make_the_date(tmp_path):
     assert drafted["predictors"]["weekend"]["derive"] == "weekend"
 
 
+def test_a_year_in_two_digits_is_of_this_century(tmp_path):
+    dates = pd.date_range("2018-01-01", periods=N)
+    table = make_table(jour=dates.day, mois=dates.month, an=dates.year % 100)
+    assert draft(tmp_path, table)["date"]["century"] == 2000
+
+
 def test_day_of_the_week_makes_no_date(tmp_path):
     dates = pd.date_range("2020-01-01", periods=N)
     table = make_table(Day=dates.day_of_week + 1, Month=dates.month, Year=dates.year)
