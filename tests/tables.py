@@ -1,14 +1,21 @@
 """Small synthetic tables, taken through the stages without Dagster."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from severity_assets.collisions.clean import clean_collisions
+from severity_assets.collisions.predictors import select_predictors
+from severity_assets.datasets.description import load_description
 from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import encode_collisions
-from severity_assets.features.impute import Imputed, fill_gaps
+from severity_assets.features.impute import Imputed, fill_gaps, impute_collisions
 from severity_assets.features.split import assign_folds
 from severity_assets.settings import Validation
+from severity_assets.sources.find import find_files, fingerprint
+from severity_assets.sources.read import read_files
 
 CLASSES = ["slight", "serious", "fatal"]
 
@@ -34,7 +41,7 @@ def encoded(table):
 
 
 def bundles_of(table, **validation):
-    """The cases, and each row's position among them."""
+    """The bundles, and each row's position among them."""
     done = encoded(table)
     return gather_bundles(done, assign_folds(done.outcomes, Validation(**validation)))
 
@@ -54,3 +61,20 @@ def collisions(n_rows, seed=0, signal=1.0, group_size=1, classes=CLASSES):
         np.sort(rng.integers(1460, size=n_rows)), "D"
     )
     return imputed(columns, severity, classes, np.arange(n_rows) // group_size, date)
+
+
+def placed_collisions(n_rows, group_size=1, n_sites=1000):
+    """Only place carries a signal: 10% are serious in the west, and 70% in the east."""
+    rng, group = np.random.default_rng(0), np.arange(n_rows) // group_size
+    east, north = rng.random((n_sites, 2))[rng.integers(n_sites, size=n_rows)][group].T
+    severity = (rng.random(n_rows) < np.where(east < 0.5, 0.1, 0.7)).astype(int)
+    table = imputed({"weather": rng.choice(["dry", "wet"], n_rows)}, severity, group=group)
+    return replace(table, points=pd.DataFrame({"longitude": east, "latitude": 50 + north}))
+
+
+def read_imputed(source, dataset):
+    """Real files, with place among the predictors."""
+    description = load_description(dataset)
+    raw = read_files(fingerprint(find_files(str(source))), description)
+    names = select_predictors(description, None, ["place"])
+    return impute_collisions(clean_collisions(raw, description, names))

@@ -16,13 +16,13 @@ from severity_assets.features.impute import MISSING_NUMBER
 from severity_assets.features.training import COORDINATES, Training
 from severity_assets.features.vocabulary import Matrix, Vocabulary, learn_vocabulary
 
-N_NEAREST = (20, 200)
+N_NEAREST = (20, 100)
 N_PARTS = 10
 HIDDEN_SHARE = 0.05
 """This share of training collisions have their place hidden, so that a model learns what to say
 of a row without coordinates."""
 POINTS_PER_BATCH = 2_000
-EARTH_RADIUS_KM = 6371.0
+EARTH_RADIUS_METRES = 6_371_000
 COLUMNS = [
     *COORDINATES,
     *(f"{what} of the nearest {n}" for n in N_NEAREST for what in ("severity", "distance")),
@@ -33,13 +33,13 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """The training collisions by distinct point, in one part or in several."""
+    """The training collisions by distinct point."""
 
     positions: Floats
-    """In kilometres from the earth's centre, so that distances hold in any region."""
     n_collisions: Floats
+    """By view and point. New rows have one view, and training rows one for each part left out."""
     total_severity: Floats
-    """The sum of the collisions' positions among the classes."""
+    """Likewise, the sum of the collisions' ranks among the classes."""
     vocabulary: Vocabulary = ()
 
     def encode(self, points: pd.DataFrame | None, n_rows: int) -> Matrix:
@@ -66,7 +66,7 @@ class Neighbourhood:
         if not len(self.positions):
             return codes
         codes[:, : len(COORDINATES)] = points.to_numpy()[point]
-        tree, wanted = KDTree(self.positions), _to_positions(points)
+        tree, wanted = KDTree(self.positions), to_metres(points)
         ranks = np.arange(1, min(max(N_NEAREST), len(self.positions)) + 1)
         for first in range(0, len(points), POINTS_PER_BATCH):
             distance, nearest = tree.query(wanted[first : first + POINTS_PER_BATCH], ranks)
@@ -99,7 +99,7 @@ def learn_neighbourhood(training: Training) -> tuple[Neighbourhood, Matrix]:
     # Scaled up, so that the other parts are as dense as the whole that a test row sees.
     others = [(a - b) * N_PARTS / (N_PARTS - 1) for a, b in zip(whole, by_part, strict=True)]
 
-    positions, pairs = _to_positions(points), pd.DataFrame({"point": point, "part": part[placed]})
+    positions, pairs = to_metres(points), pd.DataFrame({"point": point, "part": part[placed]})
     distinct, pair = collapse(pairs)
     described = Neighbourhood(positions, others[0], others[1]).describe(
         points, distinct["point"].to_numpy(), distinct["part"].to_numpy()
@@ -126,7 +126,8 @@ def _summarise(n_collisions: Floats, total_severity: Floats, distance: Floats) -
     return np.column_stack(columns)
 
 
-def _to_positions(points: pd.DataFrame) -> Floats:
-    east, north = np.radians(points.to_numpy().T)
+def to_metres(points: pd.DataFrame) -> Floats:
+    """In metres from the earth's centre, so that distances hold in any region."""
+    east, north = np.radians(points[COORDINATES].to_numpy(float).T)
     directions = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
-    return EARTH_RADIUS_KM * np.column_stack(directions)
+    return np.asarray(EARTH_RADIUS_METRES * np.column_stack(directions))

@@ -58,6 +58,15 @@ class Training:
             return np.asarray(pd.factorize(self.bundles["group"], sort=True)[0])
         return np.arange(len(self.bundles))
 
+    def design_effect(self) -> float:
+        """How many rows are worth one independent row, as a collision's rows tend to end alike."""
+        if "group" not in self.bundles:
+            return 1.0
+        severity, n_rows = self.bundles["severity"].to_numpy(), self.bundles["n_rows"].to_numpy()
+        excess = severity - np.average(severity, weights=n_rows)
+        by_collision, by_row = np.bincount(self.collision, n_rows * excess), n_rows @ excess**2
+        return max(1.0, float(by_collision @ by_collision / by_row)) if by_row else 1.0
+
     def sample(self, share: float, rng: np.random.Generator) -> Counts:
         """How many of each bundle's rows are in a random share of the collisions."""
         n_rows = self.bundles["n_rows"].to_numpy()

@@ -1,4 +1,4 @@
-"""Distances on the globe, and totals over whatever lies near a point."""
+"""Totals over whatever lies near a point."""
 
 import numpy as np
 import pandas as pd
@@ -6,18 +6,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
+from severity_assets.features.neighbours import to_metres
+
 Floats = NDArray[np.float64]
 
-EARTH_RADIUS_METRES = 6_371_000
 CUBES_PER_RADIUS = 4
-
-
-def to_metres(points: pd.DataFrame) -> Floats:
-    """Longitude and latitude in three dimensions, which suit any part of the globe alike."""
-    longitude, latitude = np.radians(points[["longitude", "latitude"]].to_numpy(float)).T
-    across = np.cos(latitude)
-    axes = [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
-    return np.asarray(EARTH_RADIUS_METRES * np.column_stack(axes))
 
 
 def gather_in_cubes(metres: Floats, side: float) -> tuple[Floats, NDArray[np.intp]]:

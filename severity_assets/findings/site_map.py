@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pyproj import Proj
 from scipy.sparse.csgraph import connected_components
 
-from severity_assets.findings.neighbours import Floats, gather_in_cubes, link_within, to_metres
+from severity_assets.features.neighbours import to_metres
+from severity_assets.findings.neighbours import Floats, gather_in_cubes, link_within
 from severity_assets.findings.site_results import CloseUp, MapPanel, Marker, SiteMap, pack_shades
 
 MAIN_PIXELS, CLOSE_UP_PIXELS, INSET_PIXELS = 900, 500, 200

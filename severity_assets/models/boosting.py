@@ -36,12 +36,12 @@ class OrdinalBoosting(OrdinalChain):
     scikit-learn's own handling of categories ignores levels with under ten rows, whatever their
     weight, and collapsing can leave a level of thousands with fewer.
 
-    `rounds`, `n_leaves` and `column_share` follow the data where they are None.
+    `rounds`, `learning_rate`, `n_leaves` and `column_share` follow the data where they are None.
     """
 
     seed: int = 0
     rounds: int | None = None
-    learning_rate: float = 0.15
+    learning_rate: float | None = None
     n_leaves: int | None = None
     l2: float = 20
     column_share: float | None = None
@@ -81,7 +81,7 @@ class OrdinalBoosting(OrdinalChain):
             booster, rounds = self._stop(step, kept)
             boosters.append((booster, rounds))
         if not boosters or len(step.codes) <= MAX_PATTERNS_TO_REFIT:
-            booster = self._booster(step.counts, step.codes.shape[1], self.seed)
+            booster = self._booster(step, self.seed)
             booster.set_params(max_iter=rounds, early_stopping=False)
             boosters.append((booster.fit(*self._rows(step, step.counts)), rounds))
         designs = (self.design(step.codes[rows], step.vocabulary) for rows in blocks_of(step.codes))
@@ -97,7 +97,7 @@ class OrdinalBoosting(OrdinalChain):
         A few held-out cases choose badly, so of the rounds that they cannot tell from their best,
         the nearest to USUAL_ROUNDS is taken. They also need longer to show a trend.
         """
-        booster = self._booster(step.counts, step.codes.shape[1], self.seed + 1)
+        booster = self._booster(step, self.seed + 1)
         patience = int(np.clip(6000 / step.counts.sum(axis=0).min(), 6, 40))
         booster.set_params(
             max_iter=MAX_ROUNDS, early_stopping=True, n_iter_no_change=patience, tol=1e-5
@@ -109,20 +109,18 @@ class OrdinalBoosting(OrdinalChain):
         as_good = 1 + np.flatnonzero(likelihood >= likelihood.max() - LUCK)
         return booster, int(as_good[np.abs(as_good - USUAL_ROUNDS).argmin()])
 
-    def _booster(
-        self, answers: Counts, n_columns: int, seed: int
-    ) -> HistGradientBoostingClassifier:
-        n_rarer = answers.sum(axis=0).min()
+    def _booster(self, step: Examples, seed: int) -> HistGradientBoostingClassifier:
+        """More cases bear a higher rate, and with more columns, larger trees."""
+        n_cases, n_columns = step.counts.sum(axis=0).min(), step.codes.shape[1]
+        n_samples = np.count_nonzero(step.counts)
         return HistGradientBoostingClassifier(
-            learning_rate=self.learning_rate,
-            max_leaf_nodes=self.n_leaves or int(np.clip(np.sqrt(n_rarer) / 5, 8, 24)),
+            learning_rate=self.learning_rate or np.clip(0.018 * n_cases**0.25, 0.15, 0.3),
+            max_leaf_nodes=self.n_leaves or int(np.clip(np.sqrt(n_cases * n_columns) / 20, 8, 32)),
             l2_regularization=self.l2,
             max_features=self.column_share or min(0.5, 2 / np.sqrt(n_columns)),
             max_bins=self.n_bins or 255,
-            # scikit-learn counts distinct rows, and would forbid splits on a few predictors alone.
-            min_samples_leaf=max(
-                1, round(MIN_LEAF_ROWS * np.count_nonzero(answers) / answers.sum())
-            ),
+            # scikit-learn counts samples, and would forbid splits on a few predictors alone.
+            min_samples_leaf=max(1, round(MIN_LEAF_ROWS * n_samples / step.counts.sum())),
             random_state=seed,
         )
 

@@ -1,11 +1,11 @@
 """Ordered classes as a chain of yes-or-no steps: given at least this class, is it worse?
 
 Each step asks the same kind of question of fewer rows, so a rare class borrows strength from the
-steps below it. The steps do not depend on one another, and may be fitted side by side.
+steps below it. The steps do not depend on one another, and are fitted side by side.
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from scipy.special import expit
 from severity_assets.features.training import Counts
 from severity_assets.features.vocabulary import Matrix, Vocabulary
 from severity_assets.models.learner import Examples, Learner, Probabilities
+from severity_assets.models.parallel import local_workers
 
 Floats = NDArray[np.float64]
 
@@ -23,7 +24,7 @@ CERTAIN = 1000.0
 """Log odds that give a probability of exactly 1, for a step that has seen only one answer."""
 MIN_CASES_FOR_PLACE = 100
 """A step with fewer rows of either answer would only learn by heart where they happened."""
-CELLS_PER_BLOCK = 400_000
+CELLS_PER_BLOCK = 200_000
 """Rows are expanded a block at a time, which bounds memory and keeps them in the CPU's cache."""
 
 
@@ -41,7 +42,9 @@ class OrdinalChain(Learner):
     def fit(self, examples: Examples) -> Self:
         self.learn_design(examples)
         ranks = range(examples.counts.shape[1] - 1)
-        self.steps_ = [self.fit_step(examples, rank) for rank in ranks]
+        with local_workers() as workers:
+            steps = [workers.submit(self.fit_step, examples, rank) for rank in ranks]
+            self.steps_ = [workers.result(step) for step in steps]
         return self
 
     def fit_step(self, examples: Examples, rank: int) -> Step:
@@ -50,13 +53,14 @@ class OrdinalChain(Learner):
             np.column_stack([counts[rows, rank], counts[rows, rank + 1 :].sum(axis=1)])
             for counts in (examples.counts, examples.held_out)
         )
-        has_same, has_worse = answers.any(axis=0)
+        has_same, has_worse = answers[:, 0].any(), answers[:, 1].any()
         if not (has_same and has_worse):
             return Step(None, CERTAIN if has_worse else -CERTAIN)
         codes = examples.codes[rows]
         if examples.n_place_columns and answers.sum(axis=0).min() < MIN_CASES_FOR_PLACE:
             codes[:, -examples.n_place_columns :] = np.nan
-        model, log_odds = self.fit_binary(Examples(codes, examples.vocabulary, answers, held_out))
+        step = replace(examples, codes=codes, counts=answers, held_out=held_out)
+        model, log_odds = self.fit_binary(step)
         return Step(model, _offset(log_odds, answers))
 
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:
@@ -90,7 +94,7 @@ def blocks_of(codes: NDArray[Any]) -> list[slice]:
     return [slice(first, first + size) for first in range(0, len(codes), size)]
 
 
-def weighted_rows(x: NDArray[Any], answers: Counts) -> tuple[NDArray[Any], Counts, Floats]:
+def weighted_rows(x: NDArray[Any], answers: NDArray[Any]) -> tuple[NDArray[Any], Counts, Floats]:
     """scikit-learn's X, y and sample_weight: a row for each answer that a pattern has."""
     pattern, worse = np.nonzero(answers)
     return x[pattern], worse, answers[pattern, worse].astype(np.float64)

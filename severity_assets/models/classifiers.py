@@ -105,7 +105,7 @@ class OrdinalLogisticClassifier(OrdinalClassifier):
 class OrdinalBoostingClassifier(OrdinalClassifier):
     """Boosted trees for each step up the classes.
 
-    `rounds`, `n_leaves` and `column_share` follow the data where they are None.
+    `rounds`, `learning_rate`, `n_leaves` and `column_share` follow the data where they are None.
     """
 
     def __init__(
@@ -113,7 +113,7 @@ class OrdinalBoostingClassifier(OrdinalClassifier):
         classes: Sequence[Any] | None = None,
         *,
         rounds: int | None = None,
-        learning_rate: float = OrdinalBoosting.learning_rate,
+        learning_rate: float | None = None,
         n_leaves: int | None = None,
         l2: float = OrdinalBoosting.l2,
         column_share: float | None = None,

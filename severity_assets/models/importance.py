@@ -11,7 +11,7 @@ from severity_assets.models.learner import Fitted, Probabilities, expand
 from severity_assets.models.predictions import log_losses
 
 ROWS_PER_CLASS = 1_000
-MAX_CELLS_PER_CLASS = 60_000
+MAX_CELLS_PER_CLASS = 40_000
 """A wide table gets fewer rows."""
 MAX_SHUFFLES = 5
 PREDICTORS_PER_BATCH = 16

@@ -28,6 +28,8 @@ class Examples:
     counts: Counts
     held_out: Counts
     """A random part of `counts`, in whole collisions, on which a learner may choose its size."""
+    design_effect: float
+    """How many of these rows are worth one independent row."""
     n_place_columns: int = 0
     """How many of the last columns describe place."""
 
@@ -95,7 +97,8 @@ def learn_encoding(learner: Learner, training: Training) -> tuple[Fitted, Exampl
     vocabulary = learn_vocabulary(training.patterns, training.kinds, counts.sum(axis=1))
     codes = to_codes(training.patterns, vocabulary)
     if not (learner.uses_place and training.has_place):
-        examples = Examples(codes, vocabulary, counts, training.count_classes(n_held_out))
+        held_out = training.count_classes(n_held_out)
+        examples = Examples(codes, vocabulary, counts, held_out, training.design_effect())
         return Fitted(copy(learner), vocabulary), examples
     # Place tells a pattern's bundles apart, so each bundle becomes a row of its own.
     neighbourhood, place_codes = learn_neighbourhood(training)
@@ -106,6 +109,7 @@ def learn_encoding(learner: Learner, training: Training) -> tuple[Fitted, Exampl
         vocabulary + neighbourhood.vocabulary,
         in_class * bundles[["n_rows"]].to_numpy(),
         in_class * n_held_out[:, None],
+        training.design_effect(),
         place_codes.shape[1],
     )
     return Fitted(copy(learner), vocabulary, neighbourhood), examples

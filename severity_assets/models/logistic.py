@@ -16,7 +16,6 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from severity_assets.features.impute import is_numeric
-from severity_assets.features.training import Counts
 from severity_assets.features.vocabulary import Feature, Matrix, Vocabulary, weighted_quantiles
 from severity_assets.models.chain import Floats, OrdinalChain, blocks_of, weighted_rows
 from severity_assets.models.learner import Examples
@@ -59,7 +58,7 @@ class OrdinalLogistic(OrdinalChain):
     def fit_binary(self, step: Examples) -> tuple[tuple[Floats, float], Floats]:
         blocks = [self.design(step.codes[rows], step.vocabulary) for rows in blocks_of(step.codes)]
         solve = _solve_sparse if self.solver == "lbfgs" else _solve_dense
-        model = solve(blocks, self._to_ramps(step.vocabulary), step.counts)
+        model = solve(blocks, self._to_ramps(step.vocabulary), step.counts / step.design_effect)
         return model, np.concatenate([self.log_odds(model, block) for block in blocks])
 
     def log_odds(self, model: tuple[Floats, float], x: sparse.csr_array) -> Floats:
@@ -90,7 +89,8 @@ def _n_indicators(feature: Feature) -> int:
 def _entries(values: Matrix, feature: Feature, knots: Floats | None) -> Entries:
     if knots is None:
         return [(values.astype(np.int32), values < _n_indicators(feature))]
-    filled, entries = _filled(values, feature), []
+    filled = _filled(values, feature)
+    entries: Entries = []
     if len(knots) == 1:
         entries.append((np.zeros(len(values), dtype=np.int32), filled > knots[0]))
     else:
@@ -104,10 +104,10 @@ def _entries(values: Matrix, feature: Feature, knots: Floats | None) -> Entries:
 
 
 def _solve_sparse(
-    blocks: list[sparse.csr_array], to_ramps: sparse.csr_array, answers: Counts
+    blocks: list[sparse.csr_array], to_ramps: sparse.csr_array, answers: Floats
 ) -> tuple[Floats, float]:
     """L-BFGS, along axes on which the curvature at the start is 1, so that it needs few steps."""
-    n_rows, n_worse = answers.sum(axis=1).astype(np.float64), answers[:, 1].astype(np.float64)
+    n_rows, n_worse = answers.sum(axis=1), answers[:, 1]
     rate = n_worse.sum() / n_rows.sum()
     ends = np.cumsum([block.shape[0] for block in blocks])[:-1]
 
@@ -152,7 +152,7 @@ def _solve_sparse(
 
 
 def _solve_dense(
-    blocks: list[sparse.csr_array], to_ramps: sparse.csr_array, answers: Counts
+    blocks: list[sparse.csr_array], to_ramps: sparse.csr_array, answers: Floats
 ) -> tuple[Floats, float]:
     x, y, weight = weighted_rows((sparse.vstack(blocks) @ to_ramps).toarray(), answers)
     model = LogisticRegression(C=likeliest_variance(x, y, weight), solver="newton-cholesky")

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from severity_assets.models.catalog import list_models
 from severity_assets.models.cross_validation import cross_validate
 from severity_assets.settings import Settings
 from tests.servers import dask_cluster, free_port
-from tests.tables import bundles_of, collisions
+from tests.tables import bundles_of, collisions, placed_collisions
 
 pytestmark = pytest.mark.slow
 
@@ -26,6 +27,28 @@ def test_a_cluster_gives_the_local_figures(evaluated):
     assert code == 0, output
     assert "Traceback" not in output
     assert evaluated.metrics["models"] == local
+
+
+def test_place_and_a_classifiers_error_are_the_same_on_a_cluster(home):
+    bundles, _ = bundles_of(placed_collisions(600), folds=2)
+    custom = {"classifier": "sklearn.tree.DecisionTreeClassifier", "parameters": {"max_depth": -1}}
+    catalog = list_models(Settings.model_validate({"models": {"custom": {"bad": custom}}}))
+    with dask_cluster(home, 1) as (address, _):
+        there = cross_validate(catalog["ordinal_boosting"], bundles, address)
+        with pytest.raises(SeverityError, match="could not be fitted"):
+            cross_validate(catalog["bad"], bundles, address)
+    here = cross_validate(catalog["ordinal_boosting"], bundles)
+    assert np.array_equal(there.probabilities, here.probabilities)
+    assert np.array_equal(there.importance, here.importance, equal_nan=True)
+
+
+def test_losing_the_scheduler_is_an_error(home, monkeypatch):
+    monkeypatch.setattr(cluster, "STALL_SECONDS", 5)
+    bundles, _ = bundles_of(collisions(2000), folds=20)
+    with ExitStack() as running:
+        address, _ = running.enter_context(dask_cluster(home, 1))
+        with pytest.raises(SeverityError, match="is doing no work"):
+            cross_validate(FOREST, bundles, address, progress=lambda message: running.close())
 
 
 def kill_after_first_fold(worker):
