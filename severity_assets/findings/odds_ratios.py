@@ -73,7 +73,7 @@ def estimate_risk_factors(
         band_predictor(column, encoded.kinds[name], n_rows, description.predictors[name].reference)
         for name, column in encoded.patterns.items()
     ]
-    labels = {each.name: description.predictors[each.name].label for each in predictors}
+    labels = {name: each.label for name, each in description.predictors.items() if each.risk_factor}
     outcomes = [
         Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases))
         for name, cases in is_case.items()
@@ -89,6 +89,7 @@ def estimate_risk_factors(
 def _estimate(
     outcome: Outcome, predictors: list[Banded], overlap: Overlap, labels: dict[str, str]
 ) -> OutcomeFactors:
+    """All the predictors are held equal, and those in `labels` get odds ratios."""
     counted = {each.name: count_levels(each, outcome) for each in predictors}
     everything = np.zeros(len(outcome.n_rows), dtype=np.uint8)
     n_rarer = int(np.min(outcome.count_collisions(everything, 1)))
@@ -108,7 +109,7 @@ def _estimate(
         factors=[
             _describe(levels, labels[name], effects.get(name), plan)
             for name, levels in counted.items()
-            if len(levels.n_rows) > 1
+            if name in labels and len(levels.n_rows) > 1
         ],
     )
 

@@ -67,6 +67,14 @@ def test_odds_ratios_and_intervals_agree_with_statsmodels(group_size, outcome, c
     assert found.loc["drunk", "yes"].risk_change_per_1000 == pytest.approx(1000 * change, rel=1e-4)
 
 
+def test_a_predictor_that_is_no_risk_factor_is_held_equal_but_not_listed():
+    table = night_drinking(3000)
+    found = estimate(table, PREDICTORS | {"drunk": FLAG | {"risk_factor": False}})
+    pd.testing.assert_frame_equal(
+        rows_of(found), rows_of(estimate(table)).drop(index="drunk", level=0)
+    )
+
+
 def test_a_factor_that_only_goes_with_the_cause_loses_its_crude_effect():
     found = estimate(night_drinking(6000))
     dark = rows_of(found).loc["dark", "yes"]
