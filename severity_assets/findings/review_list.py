@@ -12,6 +12,7 @@ from severity_assets.datasets.description import Description
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import map_classes
 from severity_assets.findings.reasons import explain
+from severity_assets.findings.review_results import mild_classes
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.cross_validation import fold_fit
 from severity_assets.models.learner import Probabilities
@@ -68,9 +69,8 @@ def ksi_probability(
 
 def _ended_mildly(cleaned: Cleaned, description: Description) -> NDArray[np.bool_]:
     """For each row, whether nobody in its collision was killed or seriously injured."""
-    classes, outcomes = description.classes, cleaned.outcomes
-    grave = classes[classes.index(description.ksi_from or classes[-1]) :]
-    is_grave = outcomes["severity"].isin(grave)
+    outcomes = cleaned.outcomes
+    is_grave = ~outcomes["severity"].isin(mild_classes(description))
     return np.asarray(~outcomes["group"].isin(outcomes["group"][is_grave]))
 
 

@@ -3,14 +3,14 @@
 import datetime
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+
+from severity_assets.datasets.description import Description
+from severity_assets.performance.result import Result
 
 N_ROWS_SHOWN = 20
 
 
-class ReviewRow(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class ReviewRow(Result):
     rank: int
     source_file: str
     source_row: int
@@ -24,6 +24,12 @@ class ReviewRow(BaseModel):
     reasons: str
     near_miss: bool
     """Rated among the riskiest, and yet it ended mildly."""
+
+
+def mild_classes(description: Description) -> tuple[str, ...]:
+    """Those below killed or seriously injured or, where the classes do not tell, the worst."""
+    classes = description.classes
+    return classes[: classes.index(description.ksi_from or classes[-1])]
 
 
 def top_rows(review_list: pd.DataFrame, worst_class: str) -> list[ReviewRow]:

@@ -30,7 +30,13 @@ def total_by_site(collisions: pd.DataFrame) -> pd.DataFrame:
     """Each site's counts and its middle, indexed by the site's number."""
     by_site = collisions.groupby("site")
     counts = by_site[["n_collisions", "n_injury", "n_ksi", "n_worst", "weighted_count"]].sum()
-    return counts.join(by_site[["longitude", "latitude"]].median()).rename_axis(None)
+    # A site can lie on both sides of the antimeridian, where the plain median is far from it.
+    longitude = collisions["longitude"]
+    turns = ((longitude - by_site["longitude"].transform("first")) / 360).round()
+    middle = (longitude - 360 * turns).groupby(collisions["site"]).median()
+    return counts.assign(
+        longitude=middle - 360 * (middle / 360).round(), latitude=by_site["latitude"].median()
+    ).rename_axis(None)
 
 
 def estimate_shares(collisions: pd.DataFrame, sites: pd.DataFrame, site_metres: float) -> Floats:

@@ -10,7 +10,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+
+from severity_assets.performance.result import Result
 
 SITE_COLUMNS = {
     "rank": "int64",
@@ -30,18 +31,14 @@ Outline = tuple[float, float, float, float]
 """Left, top, width and height, in pixels of the main panel."""
 
 
-class _Result(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Period(_Result):
+class Period(Result):
     first: date
     last: date
     years: float
     """The time that the records cover, which leaves out any gap in them."""
 
 
-class Site(_Result):
+class Site(Result):
     """A row of the table of sites."""
 
     rank: int
@@ -56,7 +53,7 @@ class Site(_Result):
     circumstances: str
 
 
-class RuleResult(_Result):
+class RuleResult(Result):
     rule: SimpleRule
     found: float
     """Later KSI collisions at this rule's top sites. Sites that tie at the cut count in part."""
@@ -64,7 +61,7 @@ class RuleResult(_Result):
     """The paired 95% interval of how many more the ranking found than this rule."""
 
 
-class Cut(_Result):
+class Cut(Result):
     """What followed at the top `n_sites` of each ranking."""
 
     n_sites: int
@@ -73,13 +70,13 @@ class Cut(_Result):
     rules: list[RuleResult]
 
 
-class YearCount(_Result):
+class YearCount(Result):
     year: int
     n_ksi: int
     share_covered: float
 
 
-class Proof(_Result):
+class Proof(Result):
     """Sites ranked on the earlier period alone, against the later period's KSI collisions."""
 
     earlier: Period
@@ -95,13 +92,13 @@ class Proof(_Result):
     """From the fewest sites to the most. The report's sentences rest on the last."""
 
 
-class Marker(_Result):
+class Marker(Result):
     rank: int
     x: float
     y: float
 
 
-class MapPanel(_Result):
+class MapPanel(Result):
     """One area, north up, in square pixels counted from its top left corner."""
 
     longitude: float
@@ -123,12 +120,12 @@ def pack_shades(shades: NDArray[np.uint8]) -> str:
     return base64.b64encode(zlib.compress(shades.tobytes())).decode()
 
 
-class CloseUp(_Result):
+class CloseUp(Result):
     panel: MapPanel
     outline: Outline
 
 
-class SiteMap(_Result):
+class SiteMap(Result):
     main: MapPanel
     """The area with the most collisions."""
     close_up: CloseUp | None
@@ -136,7 +133,7 @@ class SiteMap(_Result):
     n_left_off: int
 
 
-class SiteSummary(_Result):
+class SiteSummary(Result):
     """All that the report says and draws about the sites."""
 
     outcome: str

@@ -9,6 +9,7 @@ from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
 from severity_assets.findings.circumstances import find_circumstances
 from severity_assets.findings.periods import DAYS_A_YEAR, Coverage, find_cut, measure_coverage
+from severity_assets.findings.review_results import mild_classes
 from severity_assets.findings.site_map import draw_site_map
 from severity_assets.findings.site_model import estimate_shares, total_by_site
 from severity_assets.findings.site_proof import compare_at, list_cuts
@@ -40,8 +41,7 @@ class Scale:
 
     @classmethod
     def of(cls, description: Description) -> "Scale":
-        classes = description.classes
-        return cls(classes, classes.index(description.ksi_from or classes[-1]))
+        return cls(description.classes, len(mild_classes(description)))
 
     @property
     def injury(self) -> int:

@@ -29,7 +29,8 @@ from severity_assets.statistics import ratio
 
 ALL = "all"
 LARGE_SHARE = 0.1
-"""A group is large if it holds this share of the rows, or of the worst class."""
+MIN_CASES_IF_LARGE = 20
+"""A large group has this many cases, and `LARGE_SHARE` of the rows or of the worst class."""
 MUCH_LOWER_AUC = 0.1
 NOTABLE_AUC_CHANGE = 0.01
 NOTABLE_RECALL_CHANGE = 0.02
@@ -170,6 +171,7 @@ def _is_much_worse(group: GroupFigures, overall: GroupFigures) -> bool:
     share = max(group.n_rows / overall.n_rows, group.n_worst / overall.n_worst)
     return (
         share >= LARGE_SHARE
+        and group.n_worst >= MIN_CASES_IF_LARGE
         and group.roc_auc <= overall.roc_auc - MUCH_LOWER_AUC
         and group.roc_auc_interval[1] < overall.roc_auc
     )

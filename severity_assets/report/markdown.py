@@ -8,6 +8,7 @@ from severity_assets.findings.odds_table import RiskFactors
 from severity_assets.performance.figures import Performance
 from severity_assets.report import charts, rows
 from severity_assets.report.sentences import changes, data, factors, review, subgroups
+from severity_assets.report.standing import CODE
 from severity_assets.report.svg import draw_image
 from severity_assets.report.wording import count, plain, ratio
 from severity_assets.results.metrics import Metrics
@@ -17,9 +18,19 @@ N_REVIEW_ROWS = 10
 
 def escape(text: object) -> str:
     """Keeps it text: no markup, table cell, mention, formula or automatic link can start in it."""
-    escaped = re.sub(r"[\\`*_\[\]<>&|#~$!@]", r"\\\g<0>", " ".join(str(text).split()))
+    return _escape(" ".join(str(text).split()))
+
+
+def _escape(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]<>&|#~$!@]", r"\\\g<0>", text)
     # Addresses are linked even when escaped, unless an invisible word joiner breaks them.
     return re.sub(r"(?i)(:(?=//)|www(?=\.)|@)", "\\1\u2060", escaped)
+
+
+def _with_code(text: str) -> str:
+    """As `escape`, but what is between backticks stays code, in which no markup can start."""
+    parts = CODE.split(" ".join(text.split()))
+    return "".join(f"`{part}`" if at % 2 else _escape(part) for at, part in enumerate(parts))
 
 
 def table(header: Sequence[object], body: Iterable[Sequence[object]]) -> str:
@@ -44,7 +55,7 @@ def verdict_markdown(metrics: Metrics, standing: Sequence[str] = ()) -> str:
     """`standing` is the gate's outcome and whether the model is in use. It comes first."""
     openings = (" ".join(standing), metrics.notice)
     return _paragraphs(
-        *(f"**{escape(text)}**" for text in openings if text),
+        *(f"**{_with_code(text)}**" for text in openings if text),
         escape(data.describe_data(metrics)),
         bullets(metrics.verdict),
     )
@@ -113,7 +124,7 @@ def write_summary(metrics: Metrics, standing: Sequence[str]) -> str:
         parts += [
             f"### Drift since {metrics.drift.start}",
             bullets(changes.drift_lines(metrics)),
-            escape(" ".join(changes.drift_advice(metrics))),
+            _with_code(" ".join(changes.drift_advice(metrics))),
         ]
     parts.append(f"Evaluation {escape(metrics.evaluation)}, data {metrics.data.data_hash[:12]}.")
     return _paragraphs(*parts) + "\n"

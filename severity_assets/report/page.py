@@ -3,6 +3,7 @@
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from severity_assets.models.catalog import STUDY_FORESTS
 from severity_assets.report import charts, rows, svg, verdict, wording
@@ -17,6 +18,7 @@ from severity_assets.report.sentences import (
     subgroups,
     weights,
 )
+from severity_assets.report.standing import mark_code
 from severity_assets.results.metrics import Metrics
 
 FILTERS = (
@@ -57,6 +59,7 @@ def _environment() -> Environment:
         finalize=lambda value: "" if value is None else value,
     )
     environment.filters |= {write.__name__: write for write in FILTERS}
+    environment.filters["code"] = lambda text: Markup(mark_code(text))
     environment.globals |= {"say": SENTENCES, "charts": charts, "rows": rows}
     return environment
 

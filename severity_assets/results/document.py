@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.features.training import PLACE
-from severity_assets.findings.review_results import top_rows
+from severity_assets.findings.review_results import mild_classes, top_rows
 from severity_assets.performance.drift import measure_drift
 from severity_assets.performance.profile import profile_predictors
 from severity_assets.results.changes import find_changes, list_trend
@@ -73,6 +73,8 @@ def _summarise_data(study: Study) -> DataSummary:
         profile=profile_predictors(study.encoded.patterns, np.bincount(outcomes["pattern"])),
         uses_place=study.bundles.has_place,
         ksi_classes=list(study.ksi_classes),
+        worst_mild_class=mild_classes(description)[-1],
+        missing_subgroups=[name for name in description.subgroups if name not in cleaned.subgroups],
         restriction=account.restriction,
         is_sample=account.is_sample,
         n_without_details=int(cleaned.without_details.sum()),

@@ -59,6 +59,10 @@ class DataSummary(Result):
     """Place is a predictor. It is then among the `labels`, but not among the `predictors`."""
     ksi_classes: list[str] = Field(default=[])
     """Empty where the description does not tell, or where the worst class is the only one."""
+    worst_mild_class: str | None = None
+    """The worst of the dataset's classes in which a near miss can have ended."""
+    missing_subgroups: list[str] = Field(default=[])
+    """Those of the description that the data cannot form. The `notes` say why."""
     restriction: str | None = None
     """The `[rows]` settings in plain words."""
     is_sample: bool = False

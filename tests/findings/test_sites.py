@@ -305,3 +305,9 @@ def test_on_real_data_the_ranking_beats_past_ksi_and_matches_the_best_rule(
     found = [rule.found for rule in cut.rules]
     assert cut.n_sites == 500
     assert cut.found >= max(1.25 * found[0], 0.93 * max(found))
+
+
+def test_a_site_on_both_sides_of_the_antimeridian_stays_there():
+    rows = town(40, n_sites=1).assign(longitude=np.tile([179.9999, -179.9997], 20), latitude=-16.8)
+    (longitude,) = rank_sites(clean(rows), describe()).table["longitude"]
+    assert longitude == pytest.approx(-179.9999)

@@ -120,3 +120,13 @@ def test_copies_within_a_collision_do_not_narrow_a_paired_interval():
     thrice = compare_predictions(poor[:, copy], good[:, copy], severity[copy], copy * 10**12, 0.05)
     for figure in ("log_loss", "worst_class_auc", "review_recall"):
         assert getattr(thrice, figure).interval == pytest.approx(getattr(once, figure).interval)
+
+
+def test_a_group_with_few_cases_is_not_large_whatever_its_share():
+    is_fatal = IS_FATAL & (np.arange(N_ROWS) < 600)
+    found = assess({"on_foot": ON_FOOT}, is_fatal=is_fatal).subgroups
+    (group,) = found.groups
+    assert 0.1 * found.overall.n_worst < group.n_worst < 20
+    assert group.roc_auc_interval[1] < found.overall.roc_auc
+    assert group.roc_auc < found.overall.roc_auc - 0.1
+    assert found.much_worse == []

@@ -35,7 +35,7 @@ def test_drift_in_a_predictor_gives_its_label_and_the_name_to_edit(metrics):
 def test_without_drift_there_is_no_warning_and_the_page_gives_the_threshold(metrics):
     calm = drifted(metrics)
     assert changes.drift_warning(calm) is changes.drift_in_brief(calm) is None
-    assert "No share moved far, which means" in changes.drift(calm)
+    assert "No share moved far. That takes" in changes.drift(calm)
     assert "No share moved" not in changes.drift(drifted(metrics, RAIN))
 
 
@@ -45,7 +45,7 @@ def since(metrics):
 
 def test_what_moved_most_is_named_whether_or_not_it_moved_far(metrics):
     little = since(vary(after(metrics, A={}), {"changes.moved_most": DUSK}))
-    assert "no predictor's shares moved by more than chance explains, and by 15 points" in little
+    assert "no predictor's shares moved far. That takes a move beyond chance of 15 points" in little
     assert "Light “Dusk” went from 3.0% to 5.0%" in little
     far = since(vary(after(metrics, A={}), {"changes.shifts": [DUSK, RAIN]}))
     assert "no predictor" not in far

@@ -81,3 +81,19 @@ def test_what_could_not_be_estimated_is_said(metrics, found, phrase):
 def test_the_answer_does_not_claim_to_hold_equal_what_it_did_not():
     assert "the strongest other" in factors.answer(outcome(SPEEDING, limited=True), "collisions")
     assert "the strongest other" in factors.answer(outcome(SPEEDING, wide=True), "collisions")
+
+
+@pytest.mark.parametrize(
+    ("figures", "said"),
+    [
+        (level("Rain", 4.9, 1.8, 13), "(4.9 times the odds of “Clear”)"),
+        (level("Rain", 119, 16, 878), "(at least 16 times the odds of “Clear”)"),
+        (level("Rain", 0.01, 0.001, 0.1), "(at most 0.10 times the odds of “Clear”)"),
+        (level("Rain", 4.9, 1.8, 13, crude_odds_ratio=1), "though the crude ratio is 1.00)"),
+        (level("Rain", 0.15, 0.06, 0.4, crude_odds_ratio=0.66), "the crude ratio is 0.66)"),
+        (level("Rain", 4.9, 4, 6, crude_odds_ratio=3), "(4.9 times the odds of “Clear”)"),
+    ],
+)
+def test_a_sentence_does_not_quote_a_shaky_figure_bare(figures, said):
+    (estimate,) = factors.estimates(outcome(factor("Weather", "Clear", figures)))
+    assert str(estimate).endswith(said)

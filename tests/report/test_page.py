@@ -158,3 +158,11 @@ def test_rendering_the_page_loads_no_matplotlib():
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_commands_are_set_as_code_and_hold_no_markup(metrics):
+    standing = ["Run `severity use <b>` or *this* `."]
+    page = with_standing(render_page(vary(metrics, {"drift.shifts": [RAIN]})), standing)
+    for written in page, MarkdownIt().render(markdown.write_summary(metrics, standing)):
+        assert "Run <code>severity use &lt;b&gt;</code> or *this* `." in written
+    assert text(page, "<body>.*</main>").count("`") == 1

@@ -26,6 +26,8 @@ FEWER_FOUND = {
 }
 TOO_FEW = {"too_few_to_judge": ["fatal"], f"{FATAL}.collisions": 4}
 NO_MODEL = {"recommended": None, "models.*.against_recommended": None}
+AS_KSI = {"settings.target": "ksi", "data.class_counts": {"ksi": 34, "fatal": 34}}
+MUCH_WORSE = {"subgroups.much_worse": ["pedestrians"]}
 DETAILS = WithoutDetails(
     matters=True,
     log_loss=0.5,
@@ -51,7 +53,7 @@ def said(metrics, *changes):
         ("too few collisions to judge fatal (4 tested)", TOO_FEW, {}),
         ("Balanced class weights", {}, TOO_FEW),
         ("Balanced class weights", {}, {PAIRED: None}),
-        ("none predicts severity better", NO_MODEL, {}),
+        ("none gives more accurate probabilities", NO_MODEL, {}),
         (
             "fewer than two classes",
             NO_MODEL | {"too_few_to_judge": ["injury", "serious_injury", "fatal"]},
@@ -81,6 +83,12 @@ def said(metrics, *changes):
             {"models.*.against_recommended.per_class.fatal.roc_auc": UP},
             {"models.*.against_recommended.per_class.fatal.roc_auc": DOWN},
         ),
+        (
+            "means “fatal” alone",
+            AS_KSI | {"data.used_by_class": {"injury": 900, "fatal": 34}},
+            AS_KSI | {"data.used_by_class": {"serious": 30, "fatal": 4}},
+        ),
+        ("” ranks risk much worse", NO_MODEL | MUCH_WORSE, MUCH_WORSE),
         (
             "the only model here that beats the baseline",
             {"models.*.beats_baseline": False, "models.ordinal_boosting.beats_baseline": True},
@@ -207,6 +215,8 @@ def joined(sentences):
 TOTAL = "subgroups.overall.observed_to_expected_interval"
 GROUP = "subgroups.groups.0"
 JUDGED = {"subgroups.much_worse": [], f"{GROUP}.too_few": False, f"{GROUP}.subgroup": "dark_roads"}
+NO_GROUPS = {"subgroups.groups": [], "subgroups.much_worse": []}
+UNFORMED = {"data.missing_subgroups": ["on_foot"]}
 TOP = "importance.predictors.0"
 
 
@@ -249,12 +259,10 @@ TOP = "importance.predictors.0"
             JUDGED | {f"{GROUP}.roc_auc": 0.01},
             JUDGED | {f"{GROUP}.roc_auc": 0.999},
         ),
-        (
-            subgroups.answer,
-            "names no subgroups",
-            {"subgroups.groups": [], "subgroups.much_worse": []},
-            {},
-        ),
+        (subgroups.answer, "names no subgroups", NO_GROUPS, {}),
+        (subgroups.answer, "names no subgroups", NO_GROUPS, NO_GROUPS | UNFORMED),
+        (subgroups.answer, "cannot tell which collisions belong to “on foot”", UNFORMED, {}),
+        (subgroups.answer, "belong to “on foot”", UNFORMED | TOO_FEW, TOO_FEW),
         (subgroups.answer, "AUC", {}, TOO_FEW),
         (review.caution, "only as an example", NO_MODEL, {}),
         (review.caution, "too few", TOO_FEW, {}),
@@ -275,7 +283,25 @@ def test_a_section_says_it_only_where_it_is_true(metrics, write, phrase, true, f
 
 def test_near_misses_are_counted_among_the_rows_shown(metrics):
     none = vary(metrics, {"review_list.*.near_miss": False})
-    assert review.near_misses(none, 10).endswith("none ended mildly.")
+    assert review.near_misses(none, 10).endswith("none is a near miss.")
     two = vary(none, {"review_list.0.near_miss": True, "review_list.15.near_miss": True})
-    assert review.near_misses(two, 10).endswith("1 ended mildly: it is a near miss.")
-    assert review.near_misses(two, 20).endswith("2 ended mildly: they are the near misses.")
+    assert review.near_misses(two, 10).endswith(
+        "1 ended in nothing worse than “injury”: it is a near miss."
+    )
+    assert review.near_misses(two, 20).endswith("“injury”: they are the near misses.")
+    assert ", 2 came from a collision that" in review.near_misses(
+        vary(two, {"data.n_groups": 9}), 20
+    )
+    assert ", all ended" in review.near_misses(vary(none, {"review_list.*.near_miss": True}), 10)
+
+
+def test_a_model_without_a_rival_is_not_said_to_be_the_only_good_one(metrics):
+    pair = {name: metrics.models[name] for name in ("majority_baseline", metrics.recommended)}
+    assert "the only model that was run" in models.why_chosen(vary(metrics, {"models": pair}))
+    assert "that was run" not in models.why_chosen(metrics)
+
+
+def test_repeats_of_a_holdout_each_test_their_own_cases(metrics):
+    holdout = {"data.class_counts.fatal": 4560, "settings.validation.scheme": "holdout"}
+    assert "in each of 3 repeats" in said(metrics, holdout, {"settings.validation.repeats": 3})
+    assert "in each of" not in said(metrics, holdout)

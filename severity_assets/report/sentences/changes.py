@@ -17,9 +17,9 @@ from severity_assets.report.wording import (
 from severity_assets.results.lineage import Headline, HeadlineFigure
 from severity_assets.results.metrics import Changes, Metrics
 
-LARGE_SHIFT = (
-    "by more than chance explains, and by 15 points, or 8 points and threefold, or 3 points and "
-    "tenfold"
+FAR = (
+    "That takes a move beyond chance of 15 points, or of 8 points and threefold, or of 3 points "
+    "and tenfold."
 )
 MAX_SHIFTS_NAMED = 6
 MAX_LEVELS_NAMED = 10
@@ -86,7 +86,7 @@ def drift(metrics: Metrics) -> str:
     outcome = (
         "Some shares moved far, which often means that the recording has changed."
         if found.shifts
-        else f"No share moved far, which means {LARGE_SHIFT}."
+        else f"No share moved far. {FAR}"
     )
     return (
         f"The {counted(found.rows or 0, metrics.data.unit)} from {found.start} to {found.end} were "
@@ -124,7 +124,7 @@ def _moved_most(metrics: Metrics, changes: Changes) -> str:
     if changes.shifts:
         largest = max(changes.shifts, key=lambda shift: abs(shift.after - shift.before))
         return f"Between the two, some shares moved far, and most: {_shifted(metrics, largest)}."
-    sentence = f"Between the two, no predictor's shares moved {LARGE_SHIFT}."
+    sentence = f"Between the two, no predictor's shares moved far. {FAR}"
     if changes.moved_most:
         sentence += f" The largest move: {_shifted(metrics, changes.moved_most)}."
     return sentence

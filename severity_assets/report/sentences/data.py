@@ -1,7 +1,8 @@
 """Which rows the figures rest on, and how they were tested."""
 
+from severity_assets.findings.odds_table import KSI
 from severity_assets.models.catalog import BASELINE
-from severity_assets.report.wording import agree, count, counted, listed, percent, plain
+from severity_assets.report.wording import agree, count, counted, listed, percent, plain, quoted
 from severity_assets.results.metrics import Metrics
 
 SYNTHETIC_NOTICE = (
@@ -49,6 +50,11 @@ def scope(metrics: Metrics) -> list[str]:
     data, sentences = metrics.data, []
     if data.restriction:
         sentences.append(f"This evaluation is restricted: {data.restriction}.")
+    if only := _only_ksi_class(metrics):
+        sentences.append(
+            f"Here “{plain(KSI)}” means {quoted(plain(only))} alone: the data has no other class "
+            "that counts as such."
+        )
     if data.is_sample:
         sentences.append(
             f"These {data.unit} are a weighted sample, and the weights are not applied. Rates and "
@@ -63,20 +69,30 @@ def scope(metrics: Metrics) -> list[str]:
     return sentences
 
 
+def _only_ksi_class(metrics: Metrics) -> str | None:
+    """Under the target `ksi`, the dataset's worst class if it holds all the cases."""
+    *_, (name, n_rows) = metrics.data.used_by_class.items()
+    is_alone = metrics.settings.target == KSI and n_rows == metrics.data.class_counts[KSI]
+    return name if is_alone and name != KSI else None
+
+
 def why_fewer_tested(metrics: Metrics) -> str | None:
     data, tested = metrics.data, n_worst_tested(metrics)
     n_worst = data.class_counts[metrics.worst_class]
     if round(tested) >= n_worst:
         return None
-    if metrics.settings.validation.scheme == "next_year":
+    validation, each_time = metrics.settings.validation, ""
+    if validation.scheme == "next_year":
         years = listed(map(str, data.tested_years))
         reason = f"next-year scheme tests only {years}, with models trained on the years before"
     else:
         share = percent(n_tested(metrics) / data.rows_used)
         reason = f"holdout scheme tests {share} of the {data.unit}, and trains on the rest"
+        if validation.repeats > 1:
+            each_time = f" in each of {validation.repeats} repeats"
     return (
         f"Of the {counted(n_worst, worst_cases(metrics))}, {count(tested)} "
-        f"{agree(tested, 'was', 'were')} tested: the {reason}."
+        f"{agree(tested, 'was', 'were')} tested{each_time}: the {reason}."
     )
 
 

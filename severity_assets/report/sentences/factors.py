@@ -27,6 +27,8 @@ N_NAMED = 3
 N_CORRECTED = 2
 N_SHOWN = 12
 MIN_CRUDE_TO_CORRECT = 1.5
+MAX_SPAN_TO_QUOTE = 20
+"""Where an interval's ends differ by more than this factor, a sentence gives the end nearer 1."""
 NO_FIGURE: dict[Status, str] = {
     "no_cases": "no cases",
     "too_few_cases": "too few cases",
@@ -58,9 +60,27 @@ class Estimate:
         """How far the interval's nearer end is from 1. Above 1 if the interval leaves 1 out."""
         return max(self.low, 1 / self.high)
 
+    @property
+    def is_hidden_in_crude(self) -> bool:
+        """Under half of the effect shows without the other factors, so it leans on their overlap.
+
+        Rain can seem deadly only because the wet road that comes with it is held equal.
+        """
+        crude = self.level.crude_odds_ratio
+        if not crude or self.low <= crude <= self.high:
+            return False
+        return math.log(crude, self.value) < 0.5
+
     def __str__(self) -> str:
+        times = ratio(self.value)
+        if self.high / self.low > MAX_SPAN_TO_QUOTE:
+            times = (
+                f"at least {ratio(self.low)}" if self.value > 1 else f"at most {ratio(self.high)}"
+            )
         against = "" if self.is_flag else f" of {quoted(self.factor.reference)}"
-        return f"{self.name} ({ratio(self.value)} times the odds{against})"
+        crude = self.level.crude_odds_ratio
+        though = f", though the crude ratio is {ratio(crude)}" if self.is_hidden_in_crude else ""
+        return f"{self.name} ({times} times the odds{against}{though})"
 
 
 def estimates(outcome: OutcomeFactors) -> list[Estimate]:

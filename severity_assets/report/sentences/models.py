@@ -38,8 +38,8 @@ def choice(metrics: Metrics) -> str:
     if len(metrics.models) == 1:
         return "No model can be recommended: only the baseline was run."
     return (
-        "No model can be recommended: none predicts severity better, beyond noise, than the "
-        "baseline that ignores the predictors."
+        "No model can be recommended: none gives more accurate probabilities, beyond noise, than "
+        "the baseline that ignores the predictors."
     )
 
 
@@ -67,13 +67,15 @@ def _what_it_finds(metrics: Metrics) -> str:
 def why_chosen(metrics: Metrics) -> str | None:
     if not metrics.recommended:
         return None
-    has_rivals = sum(model.beats_baseline for model in metrics.models.values()) > 1
-    reason = (
-        "Of the models that beat the baseline beyond noise, it gives the most accurate "
-        "probabilities"
-        if has_rivals
-        else "It is the only model here that beats the baseline beyond noise"
-    )
+    if sum(model.beats_baseline for model in metrics.models.values()) > 1:
+        reason = (
+            "Of the models that beat the baseline beyond noise, it gives the most accurate "
+            "probabilities"
+        )
+    elif metrics.models.keys() - {BASELINE, metrics.recommended}:
+        reason = "It is the only model here that beats the baseline beyond noise"
+    else:
+        reason = "It is the only model that was run, and beats the baseline beyond noise"
     return (
         f"{reason}: its log loss is {loss(metrics.models[metrics.recommended].log_loss)}, against "
         f"{loss(metrics.models[BASELINE].log_loss)} for ignoring the predictors."

@@ -2,7 +2,7 @@
 
 from severity_assets.report.sentences.data import is_worst_judged, worst_cases
 from severity_assets.report.sentences.models import featured_label
-from severity_assets.report.wording import agree, count, fixed, percent, share
+from severity_assets.report.wording import agree, count, fixed, percent, plain, quoted, share
 from severity_assets.results.metrics import Metrics
 
 
@@ -25,9 +25,13 @@ def near_misses(metrics: Metrics, n_shown: int) -> str | None:
     n_mild = sum(row.near_miss for row in rows)
     top = f"Of the {len(rows)} that {featured_label(metrics)} rates riskiest"
     if n_mild == 0:
-        return f"{top}, none ended mildly."
+        return f"{top}, none is a near miss."
+    ended = "ended"
+    if metrics.data.n_groups < metrics.data.rows_used:
+        ended = "came from a collision that ended"
+    mildly = f"in nothing worse than {quoted(plain(metrics.data.worst_mild_class or ''))}"
     which = agree(n_mild, "it is a near miss", "they are the near misses")
-    return f"{top}, {n_mild} ended mildly: {which}."
+    return f"{top}, {'all' if n_mild == len(rows) else n_mild} {ended} {mildly}: {which}."
 
 
 def gains(metrics: Metrics) -> str:

@@ -1,7 +1,8 @@
 """For whom the model works, and how much its headline owes to records without details."""
 
-from severity_assets.performance.figures import GroupFigures
+from severity_assets.performance.figures import GroupFigures, Subgroups
 from severity_assets.report.sentences.data import is_worst_judged, worst_cases
+from severity_assets.report.sentences.models import featured_label
 from severity_assets.report.wording import (
     agree,
     count,
@@ -32,8 +33,9 @@ def much_worse(metrics: Metrics) -> str | None:
         for group in (by_name[name] for name in found.much_worse)
     ]
     which = agree(len(groups), "one large group", "some large groups")
+    model = "The model" if metrics.recommended else featured_label(metrics)
     return (
-        f"The model ranks risk much worse inside {which}. Its AUC for {worst_cases(metrics)} is "
+        f"{model} ranks risk much worse inside {which}. Its AUC for {worst_cases(metrics)} is "
         f"{fixed(found.overall.roc_auc, 2)} overall, but {listed(groups)}."
     )
 
@@ -56,14 +58,27 @@ def answer(metrics: Metrics) -> list[str]:
     found = metrics.subgroups
     if found is None:
         return ["This evaluation has no figures by subgroup. A new run gives them."]
-    if not is_worst_judged(metrics):
-        return [f"There are too few {worst_cases(metrics)} to judge any group."]
+    if is_worst_judged(metrics):
+        sentences = _judge(metrics, found)
+    else:
+        sentences = [f"There are too few {worst_cases(metrics)} to judge any group."]
+    if missing := [quoted(words(name)) for name in metrics.data.missing_subgroups]:
+        sentences.append(
+            f"This data cannot tell which {metrics.data.unit} belong to {listed(missing)}: the "
+            "notes on the data say why."
+        )
+    elif not found.groups:
+        sentences.append("The dataset description names no subgroups. Add them under [subgroups].")
+    return sentences
+
+
+def _judge(metrics: Metrics, found: Subgroups) -> list[str]:
     sentences = [much_worse(metrics) or _weakest(found.groups, found.overall)]
     for group in found.groups:
         interval = group.observed_to_expected_interval
         if interval and not group.too_few and not interval[0] <= 1 <= interval[1]:
             sentences.append(
-                f"It {'understates' if interval[0] > 1 else 'overstates'} the risk within "
+                f"The model {'understates' if interval[0] > 1 else 'overstates'} the risk within "
                 f"{_name(group)}: it expects {count(group.expected)}, and there were "
                 f"{count(group.n_worst)}."
             )
@@ -73,8 +88,6 @@ def answer(metrics: Metrics) -> list[str]:
 
 
 def _weakest(groups: list[GroupFigures], overall: GroupFigures) -> str | None:
-    if not groups:
-        return "The dataset description names no subgroups. Add them under [subgroups]."
     judged = [group for group in groups if group.roc_auc is not None and not group.too_few]
     if not judged:
         return None
