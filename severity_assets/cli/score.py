@@ -11,6 +11,9 @@ from severity_assets.cli.shared import (
     tell,
 )
 
+MANY_ROWS = 50_000
+"""From this many rows on, the command says what it is working on."""
+
 
 def register(add_command: AddCommand) -> None:
     score = add_command("score", help="add probabilities, a rank and reasons to new collisions")
@@ -60,9 +63,14 @@ def _score(options: argparse.Namespace) -> None:
     raw = read_files(fingerprint(paths), model.card.description, keep_blank_rows=True)
     inputs = read_inputs(raw, model)
     n_rows = sum(len(each.file.table) for each in inputs)
-    if output.suffix.lower() == ".xlsx":
+    is_workbook = output.suffix.lower() == ".xlsx"
+    if is_workbook:
         check_workbook_size(str(output), n_rows, max(each.file.table.shape[1] for each in inputs))
+    if n_rows >= MANY_ROWS:
+        tell(f"Scoring {n_rows:,} rows")
     added = score_inputs(inputs, model, tell)
+    if n_rows >= MANY_ROWS and is_workbook:
+        tell("Writing the workbook, which takes several times as long as CSV or Parquet")
     write_scored(inputs, added, output)
     print(f"Scored {counted(n_rows, 'rows')} into {output}")
     print(explain_decision(model.card))

@@ -95,10 +95,6 @@ def locate_evaluation(reports: Path, name: str | Path) -> Path:
     )
 
 
-def open_evaluation(reports: Path, name: str | Path) -> StoredEvaluation:
-    return read_evaluation(locate_evaluation(reports, name))
-
-
 def check_trial_name(name: str) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,49}", name) or name == LATEST:
         raise SeverityError(

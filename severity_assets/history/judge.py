@@ -98,9 +98,8 @@ def _point_to_last_accepted(
     if not accepted:
         return "No report has been accepted yet."
     last = max(accepted, key=lambda each: (not each.record.rejected, each.record.last_run))
-    if last.name == evaluation.name:
-        return "The last accepted report is this one, under other settings."
-    return f"The last accepted report is {last.folder.parent.name}/{last.name}/{PAGE}."
+    itself = ": this one, when it ran before" if last.name == evaluation.name else ""
+    return f"The last accepted report is {last.folder.parent.name}/{last.name}/{PAGE}{itself}."
 
 
 def _advise(*, has_fallen: bool) -> str:

@@ -44,11 +44,12 @@ def _name_dataset(record: Record) -> str:
 
 
 def _describe_standing(record: Record, is_in_use: bool) -> str:
+    saving = "model saved" if record.model else "no model saved"
     marks = [
         "* in use" if is_in_use else None,
         f"trial {record.trial}" if record.trial else None,
         "gate failed" if record.rejected else None,
         "passed the gate" if record.passed and not record.rejected else None,
-        None if record.model else "no model saved",
+        None if is_in_use else saving,
     ]
     return ", ".join(filter(None, marks))

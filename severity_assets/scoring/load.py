@@ -1,12 +1,13 @@
 """Finds a saved model and loads it, making its fit again where the stored one is of no use."""
 
+import logging
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from severity_assets.errors import SeverityError, Tell, stay_quiet
+from severity_assets.errors import SeverityError, Tell
 from severity_assets.features.training import Training
 from severity_assets.history.in_use import find_in_use
 from severity_assets.models.learner import Fitted, Probabilities
@@ -32,8 +33,11 @@ PROBE_TOLERANCE = 1e-6
 REFITS = "refitted_model"
 """The cache's folder for fits that were made again."""
 
+log_note: Tell = logging.getLogger("severity_assets.scoring.score").warning
+"""Where notes go when scoring is called from Python."""
 
-def find_model(where: str | Path | None, settings: Settings, tell: Tell = stay_quiet) -> Path:
+
+def find_model(where: str | Path | None, settings: Settings, tell: Tell = log_note) -> Path:
     """The folder of the model that `where` names, or else of the one in use."""
     reports = find_home() / "reports"
     if where:
@@ -41,11 +45,11 @@ def find_model(where: str | Path | None, settings: Settings, tell: Tell = stay_q
     return saved_by(find_in_use(reports, settings, tell).folder)
 
 
-def open_model(where: str | Path | None, settings: Settings, tell: Tell = stay_quiet) -> Model:
+def open_model(where: str | Path | None, settings: Settings, tell: Tell = log_note) -> Model:
     return load_model(find_model(where, settings, tell), settings, tell)
 
 
-def load_model(folder: Path, settings: Settings, tell: Tell = stay_quiet) -> Model:
+def load_model(folder: Path, settings: Settings, tell: Tell = log_note) -> Model:
     """The folder is only read. A fit made again is kept in the home's cache, if there is one."""
     card = read_card(folder)
     training = read_training(folder, card)

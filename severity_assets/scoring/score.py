@@ -1,6 +1,5 @@
 """Probabilities, decisions, ranks and reasons for new collisions."""
 
-import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from severity_assets.findings.review_list import ksi_probability
 from severity_assets.performance.costs import decide
 from severity_assets.report.wording import counted
 from severity_assets.scoring.card import Card
-from severity_assets.scoring.load import find_model, load_model
+from severity_assets.scoring.load import find_model, load_model, log_note
 from severity_assets.scoring.model import Model, Ratings, join_ratings
 from severity_assets.scoring.output import CLASH_SUFFIX, DECISION, P_KSI, RANK, REASONS
 from severity_assets.scoring.prepare import prepare_predictors
@@ -23,8 +22,6 @@ from severity_assets.scoring.saved import REFIT_COMMAND
 from severity_assets.settings import Settings, load_settings
 from severity_assets.sources.raw import Raw
 from severity_assets.sources.read import read_frames
-
-_warn = logging.getLogger(__name__).warning
 
 
 @dataclass(frozen=True)
@@ -55,10 +52,12 @@ def score_collisions(
         )
     else:
         settings = load_settings()
-        model = choose_model(model, settings, _warn, _warn, allow_synthetic, "allow_synthetic=True")
+        model = choose_model(
+            model, settings, log_note, log_note, allow_synthetic, "allow_synthetic=True"
+        )
     frames = table if isinstance(table, Mapping) else {"the table": table}
     inputs = read_inputs(read_frames(frames, keep_blank_rows=True), model)
-    added = score_inputs(inputs, model, _warn)
+    added = score_inputs(inputs, model, log_note)
     scored = pd.concat([frames[each.file.name] for each in inputs])
     return scored.assign(**{name: column.array for name, column in added.items()})
 
