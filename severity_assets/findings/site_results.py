@@ -151,6 +151,8 @@ class SiteSummary(Result):
     n_ksi: int
     n_without_site: int
     n_without_date: int
+    share_at_new_sites: float
+    """Of future KSI collisions, the share to expect where there has been no collision yet."""
     period: Period | None
     top: list[Site]
     by_year: list[YearCount]

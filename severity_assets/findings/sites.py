@@ -95,6 +95,7 @@ def _rank(cleaned: Cleaned, description: Description) -> SiteRanking:
         n_ksi=collisions["n_ksi"].sum(),
         n_without_site=cleaned.outcomes["group"].nunique() - len(collisions),
         n_without_date=len(collisions) - (coverage.is_covered.sum() if coverage else 0),
+        share_at_new_sites=round(1 - sites["share"].sum(), 6),
         period=coverage.period if coverage else None,
         top=[Site.model_validate(row) for row in shown],
         by_year=_count_by_year(collisions, coverage) if coverage else [],

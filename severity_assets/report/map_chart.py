@@ -8,8 +8,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
 
 from severity_assets.findings.site_results import SiteMap, SiteSummary
-from severity_assets.report import map_sentences as words
 from severity_assets.report.map_layout import Layout, lay_out
+from severity_assets.report.sentences import sites as words
 
 INK, ALARM = "#1c2530", "#b3420a"
 WIDTH_INCHES, HEIGHT_INCHES = 12, 8.5

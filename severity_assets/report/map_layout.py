@@ -26,6 +26,12 @@ class Dots:
     width: float
     opacity: float
 
+    @property
+    def path(self) -> str:
+        """As SVG lines of no length, which round caps turn into dots. Relative moves are short."""
+        steps = zip(*(np.diff(axis, prepend=0).tolist() for axis in (self.x, self.y)), strict=True)
+        return "M.5.5" + "".join(f"m{across} {down}h0" for across, down in steps)
+
 
 @dataclass(frozen=True)
 class Badge:

@@ -1,8 +1,8 @@
 """The ranking of sites as Markdown, for the Dagster UI."""
 
 from severity_assets.findings.site_results import SiteSummary
-from severity_assets.report import map_sentences as words
 from severity_assets.report.markdown import bullets, escape, table
+from severity_assets.report.sentences import sites as words
 
 
 def sites_markdown(summary: SiteSummary | None) -> str:

@@ -7,14 +7,14 @@ from markupsafe import Markup
 
 from severity_assets.models.catalog import STUDY_FORESTS
 from severity_assets.report import charts, rows, svg, verdict, wording
-from severity_assets.report.map_page import map_thumbnail, sites_section
-from severity_assets.report.map_sentences import site_answer
+from severity_assets.report.map_layout import lay_out
 from severity_assets.report.sentences import (
     changes,
     data,
     factors,
     models,
     review,
+    sites,
     subgroups,
     weights,
 )
@@ -37,6 +37,7 @@ FILTERS = (
     wording.words,
     svg.draw_lines,
     svg.stroke,
+    lay_out,
 )
 SENTENCES = {
     "changes": changes,
@@ -44,6 +45,7 @@ SENTENCES = {
     "factors": factors,
     "models": models,
     "review": review,
+    "sites": sites,
     "subgroups": subgroups,
     "verdict": verdict,
     "weights": weights,
@@ -51,7 +53,7 @@ SENTENCES = {
 
 
 @cache
-def _environment() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("severity_assets.report"),
         autoescape=True,
@@ -66,7 +68,7 @@ def _environment() -> Environment:
 
 def render_page(metrics: Metrics) -> str:
     return (
-        _environment()
+        templates()
         .get_template("page.html")
         .render(
             metrics=metrics,
@@ -81,9 +83,7 @@ def render_page(metrics: Metrics) -> str:
             forests={
                 name: metrics.models[name] for name in STUDY_FORESTS if name in metrics.models
             },
-            site_answer=site_answer(metrics.sites),
-            map_thumbnail=map_thumbnail(metrics.sites),
-            sites_section=sites_section(metrics.sites),
+            sites=metrics.sites,
             pens=charts.pens(metrics),
             charted=charts.charted_classes(metrics),
         )

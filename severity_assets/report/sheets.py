@@ -6,8 +6,8 @@ import pandas as pd
 
 from severity_assets.models.catalog import BALANCED, UNWEIGHTED
 from severity_assets.performance.figures import Comparison, Difference
-from severity_assets.report import map_sentences
 from severity_assets.report.sentences import data, factors
+from severity_assets.report.sentences.sites import name_rule
 from severity_assets.results import tables
 from severity_assets.results.metrics import Metrics
 
@@ -62,7 +62,7 @@ def _site_proof(metrics: Metrics) -> pd.DataFrame:
         rows += [
             {
                 "n_sites": cut.n_sites,
-                "ranked_by": map_sentences.name_rule(each.rule, sites),
+                "ranked_by": name_rule(each.rule, sites),
                 "found": each.found,
                 "lead_interval": each.lead_interval,
             }

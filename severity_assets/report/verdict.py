@@ -1,7 +1,6 @@
 """The answer in a few plain sentences."""
 
-from severity_assets.report.map_sentences import site_answer
-from severity_assets.report.sentences import data, factors, models, subgroups, weights
+from severity_assets.report.sentences import data, factors, models, sites, subgroups, weights
 from severity_assets.results.metrics import Metrics
 
 
@@ -11,7 +10,7 @@ def with_verdict(metrics: Metrics) -> Metrics:
 
 
 def write_verdict(metrics: Metrics) -> list[str]:
-    answers = [which_factors(metrics), site_answer(metrics.sites)]
+    answers = [which_factors(metrics), sites.site_answer(metrics.sites)]
     return [
         models.choice(metrics),
         *data.scope(metrics),

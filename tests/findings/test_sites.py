@@ -14,9 +14,8 @@ from severity_assets.findings.periods import find_cut, measure_coverage
 from severity_assets.findings.site_proof import paired_interval, select_top
 from severity_assets.findings.site_results import SiteSummary
 from severity_assets.findings.sites import Scale, list_collisions, rank_sites, score_sites
-from severity_assets.report.map_page import sites_section
-from severity_assets.report.map_sentences import describe_rules
-from tests.findings.towns import METRES_PER_DEGREE, clean, describe, town
+from severity_assets.report.sentences.sites import describe_rules
+from tests.findings.towns import METRES_PER_DEGREE, clean, describe, sites_section, town
 
 CUT = pd.Timestamp("2019-01-01")
 
@@ -311,3 +310,11 @@ def test_a_site_on_both_sides_of_the_antimeridian_stays_there():
     rows = town(40, n_sites=1).assign(longitude=np.tile([179.9999, -179.9997], 20), latitude=-16.8)
     (longitude,) = rank_sites(clean(rows), describe()).table["longitude"]
     assert longitude == pytest.approx(-179.9999)
+
+
+def test_the_sites_and_the_places_without_a_collision_share_the_whole_rate():
+    ranking = rank_sites(clean(town(600)), describe())
+    summary, at_sites = ranking.summary, ranking.table["expected_ksi_per_year"].sum()
+    assert summary.share_at_new_sites > 0
+    whole = at_sites / (1 - summary.share_at_new_sites)
+    assert whole == pytest.approx(summary.n_ksi / summary.period.years, rel=1e-4)

@@ -8,6 +8,7 @@ import pytest
 
 from severity_assets.collisions.tables import Account, Cleaned
 from severity_assets.datasets.description import Description
+from severity_assets.report.page import templates
 from tests.tables import CLASSES
 
 METRES_PER_DEGREE = 111_195
@@ -61,6 +62,10 @@ def clean(rows, classes=CLASSES, has_place=False):
         without_details=np.zeros(len(rows), dtype=bool),
         points=rows[["longitude", "latitude"] if has_place else []],
     )
+
+
+def sites_section(summary):
+    return templates().get_template("sites.html").render(sites=summary)
 
 
 def check_reasons(fitted, rows, texts, points=None):

@@ -10,12 +10,12 @@ import pytest
 from severity_assets.findings.site_map import draw_site_map
 from severity_assets.findings.site_results import Cut, Period, Proof, RuleResult
 from severity_assets.findings.sites import rank_sites
-from severity_assets.report import map_sentences as words
 from severity_assets.report.map_chart import draw_map
 from severity_assets.report.map_layout import lay_out
 from severity_assets.report.map_markdown import sites_markdown
-from severity_assets.report.map_page import map_thumbnail, sites_section
-from tests.findings.towns import clean, describe, town
+from severity_assets.report.page import render_page
+from severity_assets.report.sentences import sites as words
+from tests.findings.towns import clean, describe, sites_section, town
 
 RULES = ("past_ksi", "collisions", "injury_collisions", "weighted_count")
 MARKUP = '<script>alert("$x$ | *y*")</script>'
@@ -140,7 +140,9 @@ def test_what_is_left_out_is_mentioned_only_if_there_is_any(summary):
 
 def test_the_limits_count_the_collisions_that_no_ranking_could_find(summary):
     assert "had 100 of the later period's 400" in words.describe_limits(proved(summary))[1]
-    assert words.describe_limits(proved(summary, proof=None))[1].endswith("a collision.")
+    for share, ending in (0, "a collision."), (0.49, "49% of future KSI collisions at such sites."):
+        untested = proved(summary, proof=None, share_at_new_sites=share)
+        assert words.describe_limits(untested)[1].endswith(ending)
 
 
 def test_a_class_that_stands_in_for_ksi_is_never_called_ksi(summary):
@@ -148,17 +150,17 @@ def test_a_class_that_stands_in_for_ksi_is_never_called_ksi(summary):
     assert "KSI" not in sites_section(fatal) + sites_markdown(fatal) + words.site_answer(fatal)
 
 
-def test_without_dates_or_coordinates_no_rate_or_map_is_shown():
+def test_without_dates_or_coordinates_no_rate_or_map_is_shown(metrics):
     rows = town(300).assign(date=pd.NaT, longitude=np.nan, latitude=np.nan)
     bare = rank_sites(clean(rows), describe()).summary
     assert "a year" not in words.site_answer(bare)
-    assert "<svg" not in sites_section(bare) + map_thumbnail(bare)
+    assert "Map of" not in render_page(metrics.model_copy(update={"sites": bare}))
     assert "no coordinates" in sites_section(bare)
 
 
 def test_without_place_the_report_says_what_it_needs():
     assert "[place]" in sites_section(None)
-    assert (words.site_answer(None), map_thumbnail(None)) == (None, "")
+    assert words.site_answer(None) is None
 
 
 def test_a_sites_name_stays_text(summary):
@@ -168,10 +170,10 @@ def test_a_sites_name_stays_text(summary):
 
 
 @pytest.mark.parametrize("name", ["summary", "crowded"])
-def test_every_number_links_to_its_row_and_back(name, request):
+def test_every_number_links_to_its_row_and_back(name, request, metrics):
     summary = request.getfixturevalue(name)
-    page = sites_section(summary) + map_thumbnail(summary)
-    links = re.findall(r'href="([^"]+)"', page)
+    page = render_page(metrics.model_copy(update={"sites": summary}))
+    links = re.findall(r'href="(#(?:site|marker|map)-[^"]+)"', page)
     assert len(links) == 2 * len(summary.top) + 1
     assert all(page.count(f'id="{link[1:]}"') == 1 for link in links)
 

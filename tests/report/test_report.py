@@ -19,9 +19,14 @@ HOSTILE = '<script>alert(1)</script> $\\frac$ {{ 7*7 }} | "x" ![a](http://127.0.
 @pytest.mark.parametrize(
     "settings",
     [
-        {"validation": {"scheme": "kfold", "folds": 2, "repeats": 2}},
+        pytest.param(
+            {"validation": {"scheme": "kfold", "folds": 2, "repeats": 2}}, marks=pytest.mark.slow
+        ),
         {"validation": {"scheme": "holdout", "repeats": 2}, "target": "fatal"},
-        {"validation": {"scheme": "next_year", "folds": 2}, "target": "ksi"},
+        pytest.param(
+            {"validation": {"scheme": "next_year", "folds": 2}, "target": "ksi"},
+            marks=pytest.mark.slow,
+        ),
     ],
     ids=lambda settings: settings["validation"]["scheme"],
 )
@@ -64,6 +69,7 @@ def test_the_recommended_model_has_the_lowest_log_loss_and_the_verdict_names_it(
     assert not metrics["models"]["majority_baseline"]["beats_baseline"]
 
 
+@pytest.mark.slow
 def test_without_signal_nothing_is_recommended_and_the_earlier_model_stays(evaluated):
     saved = sorted((evaluated.path / "reports").glob("2*/model-*"))
     rows, labels = export(), ["SEVERITYCODE", "SEVERITYDESC"]
@@ -90,6 +96,7 @@ def test_an_empty_class_a_tiny_class_and_a_missing_predictor_are_all_named():
     assert "too few collisions to judge fatal (0 tested)" in page
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(home):
     rows = export()
     rows["WEATHER"] = rows["WEATHER"].replace("Raining", HOSTILE)

@@ -26,6 +26,15 @@ def build():
     return lambda *earlier: build_metrics(study, review_list, "now", earlier)
 
 
+def test_subgroups_that_the_data_cannot_form_are_listed(build):
+    assert build().data.missing_subgroups == []
+    plan = make_plan(Settings.model_validate(SETTINGS))
+    raw = read_frames({"synthetic": export().head(500).drop(columns="PEDCOUNT")})
+    study = run_study(raw, plan, stay_quiet)
+    data = build_metrics(study, study.list_for_review(), "now", []).data
+    assert data.missing_subgroups == ["pedestrians", "motor_vehicles_only"]
+
+
 def earlier(metrics, name, **headline):
     return Earlier(name, metrics.headline().model_copy(update=headline), False, lambda: metrics)
 

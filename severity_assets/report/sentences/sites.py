@@ -1,4 +1,4 @@
-"""What the report says about the ranking of sites. Light to import."""
+"""What the report says about the ranking of sites."""
 
 import math
 
@@ -13,7 +13,7 @@ from severity_assets.findings.site_results import (
     Site,
     SiteSummary,
 )
-from severity_assets.report.wording import count, fixed, listed, plain
+from severity_assets.report.wording import count, fixed, listed, percent, plain
 from severity_assets.statistics import Z
 
 TOLERANCE = 0.2
@@ -137,6 +137,11 @@ def describe_limits(summary: SiteSummary) -> list[str]:
         unranked += (
             f": such sites had {n_new:,} of the later period's {summary.proof.n_later_ksi:,} "
             f"{short_outcome(summary)} collisions"
+        )
+    elif not summary.proof and summary.share_at_new_sites:
+        unranked += (
+            f": it expects {percent(summary.share_at_new_sites)} of future "
+            f"{short_outcome(summary)} collisions at such sites"
         )
     return [
         "The ranking has no traffic volumes, so it ranks harm and not risk per trip.",
