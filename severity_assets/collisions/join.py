@@ -33,7 +33,7 @@ class _LinkedFile:
     def __init__(self, file: DescribedFile, name: str) -> None:
         table = file.description.tables[name]
         self.file = file
-        self.years = _years_in(file.name)
+        self.years = years_in(file.name)
         self.references = _references(file, table.link, name)
         self.is_repeat = np.zeros(file.n_rows, bool)
         if table.key and all(map(file.has, table.key)):
@@ -129,10 +129,10 @@ def _find_partners(
     main: DescribedFile, mains: Sequence[DescribedFile], name: str, linked: Sequence[_LinkedFile]
 ) -> list[_LinkedFile]:
     """The files that may hold a main file's rows. References may restart in another year's."""
-    years = _years_in(main.name)
+    years = years_in(main.name)
     if years and any(each.years == years for each in linked):
         return [each for each in linked if each.years in (years, set())]
-    taken = [_years_in(file.name) for file in mains]
+    taken = [years_in(file.name) for file in mains]
     partners = [each for each in linked if not each.years or each.years not in taken]
     if main.n_rows and not partners:
         raise SeverityError(
@@ -176,7 +176,7 @@ def _by_closeness(main: DescribedFile, files: Sequence[_LinkedFile]) -> Iterator
 
     def distance(linked: _LinkedFile) -> tuple[bool, bool]:
         folders = {PurePosixPath(file.name).parent for file in (linked.file, main)}
-        return linked.years != _years_in(main.name), len(folders) > 1
+        return linked.years != years_in(main.name), len(folders) > 1
 
     for least in sorted(set(map(distance, files))):
         yield [linked for linked in files if distance(linked) == least]
@@ -191,7 +191,7 @@ def _references(file: DescribedFile, columns: Sequence[str], table: str) -> pa.A
     ).combine_chunks()
 
 
-def _years_in(name: str) -> set[str]:
+def years_in(name: str) -> set[str]:
     return set(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name))
 
 

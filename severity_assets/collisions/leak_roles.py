@@ -1,11 +1,12 @@
-"""Columns that depend on severity by design: a survey's weights, and a collision's consequences.
+"""Columns whose figures cannot tell a leak from a cause, so that their name has a say.
 
-They lean on the label without determining it, as a cause does. So the name has a say here, and the
-data must bear it out.
+A survey's weights and a collision's consequences lean on the label no more than a cause does. A
+pedestrian is a cause, yet may rule out the least class as a count of casualties does.
 """
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +21,9 @@ MIN_FALL_OF_WEIGHT = 2
 MIN_AUC_OF_WEIGHT = 0.75
 MIN_STANDARD_ERRORS = 4
 MAX_CHANCE_OF_CONSEQUENCE = 0.001
+MIN_SHARE_HURT = 0.1
+"""If fewer collisions are above the least class, it holds more than those without injury."""
+PEDESTRIANS_PER_UNHURT = 10
 
 _WEIGHT = r"\w*(weight|wgt|gewicht)\w*|wt|poids|peso|ponder\w*|expansi[oó]n|hochrechn\w*"
 _OF_A_THING = r"\w*(veh|v[eé]h[ií]c|fahrzeug|gross|curb|kerb|truck|body|limit)\w*|car|kg|lbs?|tons?"
@@ -27,20 +31,50 @@ _CONSEQUENCE = (
     r"attend(ed|ance|ing)?|(police|officer) (at|on) scene|investigated|report(ing)? (type|method)"
     r"|(type|kind) of report|(self|police) reported|\w*tow(ed|aways?)|tows?|towing"
     r"|queue\w*|tailback|(road|lanes?) (closed|closure|blocked)|clearance time|duration"
-    r"|ambulances?|ems|transported|extricat\w*|air ?bags? deploy\w*"
-    r"|damage(?! only)|\w*sachschaden\w*|abgeschleppt|stau(l(ä|ae)nge)?|remorqu[eé]e?s?|remolcad\w*"
+    r"|ambulances?|ems|transported|hospital|extricat\w*|air ?bags? deploy\w*|\w+s taken"
+    r"|damage(?! only)|deform\w*|\w*sachschaden\w*|abgeschleppt|stau(l(ä|ae)nge)?|remorqu[eé]e?s?|remolcad\w*"
 )
-_OF_A_TRAILER = r"\w*(trail|articul)\w*|truck"
+_OF_A_TRAILER_OR_PLACE = r"\w*(trail|articul)\w*|truck|dist\w*|near\w*|zone"
+_PEDESTRIAN = r"peds?|pedestr\w*|pi[eé]tons?|peat[oó]n\w*|fu(ss|ß)\w*"
+_INVOLVED = r"involv\w*|count|cnt|number|num|no|n|of|flag|fl|ind|is|ist|has|any|accident|crash"
 
 
 def is_named(name: str, pattern: str) -> bool:
     """Whether the pattern matches whole words of the name, as in `NumUnits` or `num_units`."""
+    return bool(re.search(rf"\b({pattern})\b", _to_words(name)))
+
+
+def _to_words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    return bool(re.search(rf"\b({pattern})\b", " ".join(re.findall(r"[^\W_]+", spaced))))
+    return " ".join(re.findall(r"[^\W_]+", spaced))
+
+
+def says_pedestrian(text: str) -> bool:
+    """Whether it says that one was involved and no more, unlike `PED_K` or `Pedestrian hurt`."""
+    pattern = rf"(({_INVOLVED}) )*({_PEDESTRIAN})( ?({_INVOLVED}))*"
+    return bool(re.fullmatch(pattern, _to_words(text)))
+
+
+def restore_unhurt_pedestrians(levels: Levels, labels: Labels) -> Labels | None:
+    """The labels as if some of the column's pedestrians had been unhurt, if it shows any.
+
+    Many cities hear of a pedestrian only when one is hurt. Only rows of the second class move, so a
+    column of pedestrians who were killed or seriously hurt stays as pure as it was.
+    """
+    if says_pedestrian(levels.column):
+        is_on_foot = ~levels.is_nothing & ~levels.is_blank
+    else:
+        is_on_foot = np.array([says_pedestrian(name) for name in levels.names])
+    rows = np.flatnonzero(is_on_foot[levels.codes] & (labels.codes == 1))
+    if not len(rows) or np.mean(labels.codes > 0) < MIN_SHARE_HURT:
+        return None
+    codes = labels.codes.copy()
+    codes[rows[::PEDESTRIANS_PER_UNHURT]] = 0
+    return replace(labels, codes=codes)
 
 
 def is_named_as_consequence(name: str) -> bool:
-    return is_named(name, _CONSEQUENCE) and not is_named(name, _OF_A_TRAILER)
+    return is_named(name, _CONSEQUENCE) and not is_named(name, _OF_A_TRAILER_OR_PLACE)
 
 
 def find_consequence(levels: Levels, name: str, labels: Labels) -> Leak | None:

@@ -21,6 +21,10 @@ MIN_CORRELATION = 0.85
 """Between the cut and the regression's held-out calls. Honest predictors stay under 0.6."""
 MIN_SAMPLE_ACCURACY = 0.9
 """A regression that fits its own sample worse than this is not worth judging."""
+MAX_UNEXPLAINED = 0.05
+"""The share of a difference's variance that is left, if casualty counts add up to it."""
+_ROWS_TO_ADD_UP = 5000
+_MIN_ROWS_TO_ADD_UP = 100
 _RIDGE = 0.01
 _NEWTON_STEPS = 10
 _MIN_GAIN = 10
@@ -44,6 +48,46 @@ def find_joint_leak(columns: Sequence[Levels], labels: Labels) -> Leak | None:
         if leak:
             return leak
     return None
+
+
+def find_remainders(columns: Sequence[Levels], leaking: Sequence[Levels]) -> dict[str, Leak]:
+    """The amounts that make up a total with the `leaking` ones, as the unhurt do with casualties.
+
+    In a file of injury collisions they determine no class, but still tell how many were hurt.
+    """
+    amounts, casualties = (_sample_amounts(some) for some in (columns, leaking))
+    if len(amounts) < 2 or not casualties or len(columns[0].codes) < _MIN_ROWS_TO_ADD_UP:
+        return {}
+    table, parts = (np.array(list(some.values())).T for some in (amounts, casualties))
+    residuals = table - parts @ np.linalg.lstsq(parts, table)[0]
+    own = (residuals**2).mean(axis=0)
+    # The casualties must explain the difference and neither of its terms, rounding errors apart.
+    floor = np.minimum(_mean_squared_differences(table), np.minimum.outer(own, own))
+    adds_up = _mean_squared_differences(residuals) + 1e-6 < MAX_UNEXPLAINED * floor
+    names, means = list(amounts), table.mean(axis=0)
+    return {
+        names[rest]: Leak(
+            names[rest], f"{names[total]} minus {names[rest]} is a sum of columns that give it away"
+        )
+        for total, rest in np.argwhere(adds_up & (means[:, None] > means))
+    }
+
+
+def _sample_amounts(columns: Sequence[Levels]) -> dict[str, Array]:
+    """Evenly spaced rows of the columns that may be counts, with a blank as 0."""
+    samples = {
+        each.column: np.nan_to_num(each.numbers[:: 1 + len(each.numbers) // _ROWS_TO_ADD_UP])
+        for each in columns
+        if each.numbers is not None
+    }
+    return {name: x for name, x in samples.items() if ((x >= 0) & (x < 1000) & (x % 1 == 0)).all()}
+
+
+def _mean_squared_differences(table: Array) -> Array:
+    """For each pair of columns."""
+    products = table.T @ table / len(table)
+    squares: Array = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+    return squares
 
 
 def _balance(rows: Array, is_worse: Array) -> Array:

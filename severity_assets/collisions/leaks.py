@@ -3,20 +3,21 @@
 Each column is judged alone first, and those that pass are then judged together.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.leak_levels import Labels, Leak, join_words, read_levels
+from severity_assets.collisions.leak_levels import Labels, Leak, Levels, join_words, read_levels
 from severity_assets.collisions.leak_purity import find_pure_columns
 from severity_assets.collisions.leak_roles import (
     SAMPLING_WEIGHT,
     find_consequence,
     find_sampling_weight,
+    restore_unhurt_pedestrians,
 )
 from severity_assets.collisions.leak_rules import find_rule
-from severity_assets.collisions.leak_together import find_joint_leak
+from severity_assets.collisions.leak_together import find_joint_leak, find_remainders
 from severity_assets.collisions.tables import Cleaned, Kind
 from severity_assets.datasets.description import Description
 from severity_assets.sources.text import fold_header
@@ -62,20 +63,35 @@ def find_leaks(
         tuple(map(str, severity.cat.categories)),
         np.arange(len(severity)) if groups is None else groups.to_numpy(),
     )
-    columns = {name: read_levels(name, predictors[name], kinds[name]) for name in predictors}
+    columns = [read_levels(name, predictors[name], kinds[name]) for name in predictors]
+    alone = _find_alone(columns, labels, headers or {})
+    leaking = [each for each in columns if each.column in alone]
+    for each in leaking:
+        fairer = restore_unhurt_pedestrians(each, labels)
+        if fairer and not _find_alone([each], fairer, headers or {}):
+            del alone[each.column]
 
-    pure = {leak.column: leak for leak in find_pure_columns([*columns.values()], labels)}
-    leaks = []
-    for name in predictors:
-        words = f"{name} {(headers or {}).get(name, '')}"
-        rule = find_rule(columns[name], labels)
+    casualties = [each for each in columns if each.column in alone and not alone[each.column].role]
+    passed = [each for each in columns if each not in leaking]
+    remainders = find_remainders(passed, casualties)
+    joint = find_joint_leak([each for each in passed if each.column not in remainders], labels)
+    return [*alone.values(), *remainders.values(), *([joint] if joint else [])]
+
+
+def _find_alone(
+    columns: Sequence[Levels], labels: Labels, headers: Mapping[str, str]
+) -> dict[str, Leak]:
+    pure = {leak.column: leak for leak in find_pure_columns(columns, labels)}
+    leaks = {}
+    for levels in columns:
+        name = levels.column
+        words = f"{name} {headers.get(name, '')}"
+        rule = find_rule(levels, labels)
         leak = (
-            find_sampling_weight(columns[name], words, labels)
+            find_sampling_weight(levels, words, labels)
             or (Leak(name, rule) if rule else pure.get(name))
-            or find_consequence(columns[name], words, labels)
+            or find_consequence(levels, words, labels)
         )
         if leak:
-            leaks.append(leak)
-            del columns[name]
-    joint = find_joint_leak([*columns.values()], labels)
-    return [*leaks, joint] if joint else leaks
+            leaks[name] = leak
+    return leaks

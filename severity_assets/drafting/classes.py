@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from severity_assets.collisions.leak_roles import is_named
 from severity_assets.datasets.description import UNKNOWN_CLASS
 from severity_assets.datasets.sections import Severity
 from severity_assets.drafting.survey import Field, Survey, means_unknown
 from severity_assets.errors import SeverityError
-from severity_assets.sources.text import fold_header, fold_text
+from severity_assets.sources.text import fold_text
 
 NO_INJURY = "no_injury"
 """The least class, where counts of casualties give the others."""
 
 _UNKNOWN_CODES = {"-1", "-9", "-99", "99", "999"}
-_ANY_INJURY = (
-    r"(non\W?fatal\W?)?(injur(y|ed|ies)|hurt)|ferid[oa]s?|herid[oa]s?|bless[eé]s?|verletzte?"
-)
+_INJURY = r"injur\w*|hurt|slight|minor|[fh]erid[oa]s?|bless[eé]s?|verletzte?n?"
+_SERIOUS = r"serious\w*|severe\w*|major|incapac\w*|disabl\w*|hospital\w*|grave\w*|schwer\w*|a"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Classes:
     @property
     def ksi_from(self) -> str | None:
         """A class of any injury at all is not one of serious injury. None leaves the default."""
-        return self.names[-1] if re.fullmatch(_ANY_INJURY, fold_header(self.names[-2])) else None
+        is_any = is_named(self.names[-2], _INJURY) and not is_named(self.names[-2], _SERIOUS)
+        return self.names[-1] if is_any else None
 
 
 def list_columns(severity: Severity) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ class Dates:
     def when(self) -> list[str]:
         return [name for name in (self.date.column, self.date.time_column) if name]
 
-    @property
+    @cached_property
     def years(self) -> np.ndarray | None:
         return None if self.days is None else pd.DatetimeIndex(self.days).year.to_numpy(float)
 

@@ -75,12 +75,13 @@ def _draft(source: str, raw: Raw, layout: Layout, classes: Classes) -> str:
     main, dates = find_dates(layout.main)
     fields = [each for survey in layout.surveys for each in survey.fields]
     decimal_mark = find_decimal_mark(fields)
-    verdicts = sort_fields(main, dates, decimal_mark, classes.columns)
-    linked = draft_tables(layout, raw.files, classes, decimal_mark, bool(dates.date.column))
+    verdicts = sort_fields(main, dates, dates.years, decimal_mark, classes.columns)
+    linked = draft_tables(layout, raw.files, classes, decimal_mark, dates.years)
     verdicts |= linked.main_verdicts
-    key, grouping = (
-        (layout.links[0].to.name, None) if layout.links else find_identity(main, dates, verdicts)
-    )
+    if layout.links:
+        key, grouping = layout.find_key(dates.date.column), None
+    else:
+        key, grouping = find_identity(main, dates, verdicts)
     place = find_place(with_role(main, verdicts, "coordinate"), decimal_mark)
     proposals = name_apart(
         [*propose_columns(main, verdicts), *propose_from_date(main, dates), *linked.proposals]
@@ -95,14 +96,14 @@ def _draft(source: str, raw: Raw, layout: Layout, classes: Classes) -> str:
         "ksi_from": classes.ksi_from,
         "severity": classes.severity.model_copy(update=linked.severity),
         "date": dates.date,
-        "key": key or (),
+        "key": key,
         "group": grouping and {"columns": grouping.columns, "neighbours": grouping.neighbours},
         "tables": linked.tables,
         "missing": (*main.description.missing, *dates.blanks),
         "aliases": {k: v for each in layout.surveys for k, v in each.description.aliases.items()},
         "decimal_mark": decimal_mark if has_commas else None,
     }
-    used = {key, *(grouping.columns if grouping else ()), *(place.columns if place else ())}
+    used = {*key, *(grouping.columns if grouping else ()), *(place.columns if place else ())}
     left_out = {
         name: verdict.reason + (", used above" if name in used else "")
         for name, verdict in verdicts.items()

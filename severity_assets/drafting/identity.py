@@ -16,7 +16,7 @@ _HOURS_A_DAY = 24
 
 def find_identity(
     survey: Survey, dates: Dates, verdicts: Verdicts
-) -> tuple[str | None, Grouping | None]:
+) -> tuple[tuple[str, ...], Grouping | None]:
     """The key, and the grouping of the records that are left once it has merged repeats.
 
     `verdicts` are on every column but those of the severity and the date.
@@ -28,6 +28,7 @@ def find_identity(
     )
     codes = survey.tabulate()
     key = find_key(codes, survey.file_of_row, [each.name for each in references], dates.when[:1])
+    keys = (key,) if key else ()
     is_first = (codes[key] < 0) | ~codes[key].duplicated() if key else codes.index >= 0
 
     # Cleaning needs a group's columns in every file.
@@ -43,14 +44,14 @@ def find_identity(
 
     referenced = group_by_reference(codes, labels, when, named)
     if referenced and (not referenced.doubt or referenced.columns[0] in named):
-        return key, referenced
+        return keys, referenced
     alike = None
     if when:
         # Other collisions of the same day or hour share its weather too, but not its place.
         is_exact = dates.minutes is not None and len(np.unique(dates.minutes)) > _HOURS_A_DAY + 1
         candidates = others if is_exact else [*labels, *where]
         alike = group_by_circumstances(codes, when, dates.moments[is_first], candidates)
-    return key, (
+    return keys, (
         alike
         or referenced
         or group_neighbours(codes, [*when, *where])

@@ -24,6 +24,7 @@ FEW_VALUES = 20
 """So few numbers have no pattern to go by, and so few rows can all differ by chance."""
 
 _UNKNOWN_CODES = ("-1", "-9")
+_PERIOD = r"^(?:\D{0,10}|\w\w\W)((?:19|20)\d\d)(?:\D{1,3}\d{1,4})?$"
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,11 @@ class Unusable:
     role: Literal["reference", "row number", "text", "coordinate"] | None = None
 
 
+_THE_YEAR = Unusable("the year, which says nothing about later years")
+
+
 def sort_field(field: Field, decimal_mark: str, years: np.ndarray | None) -> Usable | Unusable:
-    """`years` are those of the rows' dates, if the table has any."""
+    """`years` are those of the rows' collisions, if they are known."""
     if not field.n_filled:
         return Unusable("always blank")
     is_few = len(field.values) <= MAX_LEVELS
@@ -52,7 +56,7 @@ def sort_field(field: Field, decimal_mark: str, years: np.ndarray | None) -> Usa
         return flag
     numbers = read_numbers(field, decimal_mark)
     if numbers is None or not _are_words_blanks(numbers):
-        return _sort_text(field)
+        return _THE_YEAR if _is_a_period(field, years) else _sort_text(field)
     return _find_other_role(numbers, years) or _sort_numbers(numbers)
 
 
@@ -102,13 +106,15 @@ def _find_other_role(numbers: Numbers, years: np.ndarray | None) -> Unusable | N
     if not numbers.are_whole:
         return None
     if _is_the_year(numbers, years):
-        return Unusable("the year, which says nothing about later years")
+        return _THE_YEAR
     if _is_identifier(numbers):
         if _is_row_number(numbers):
             return Unusable("an identifier: the row's number", "row number")
         return Unusable(f"an identifier: {_spread(field)}", "reference")
     if field.is_named(names.DAY) and numbers.distinct[-1] > 7:
         return Unusable("the day of the month")
+    if field.is_named(names.MINUTE):
+        return Unusable("the minute of the hour")
     return None
 
 
@@ -149,21 +155,31 @@ def _category(field: Field, remark: str) -> Usable:
 def _is_coordinate(numbers: Numbers) -> bool:
     if numbers.field.is_named(names.COORDINATE):
         return numbers.are_fine or len(numbers.distinct) > FEW_VALUES
-    # A city spans a sliver of the globe, or of a national grid.
+    # A city spans a sliver of the globe, and no amount as large as a grid's is measured so finely.
     low, high = np.quantile(numbers.distinct, [0.05, 0.95])
-    return bool(numbers.are_fine and high - low < 0.03 * abs(low))
+    return bool(numbers.are_fine and (high - low < 0.03 * abs(low) or low > 100_000))
 
 
 def _is_the_year(numbers: Numbers, years: np.ndarray | None) -> bool:
-    """A financial year, or that of the report, is within one of the collision's."""
     field = numbers.field
-    if field.is_named(names.YEAR):
-        return True
-    if not numbers.are_years:
+    return field.is_named(names.YEAR) or (
+        numbers.are_years and _follows(field, numbers.rows, years)
+    )
+
+
+def _is_a_period(field: Field, years: np.ndarray | None) -> bool:
+    """Whether it is text such as `2021/22`, `FY2021` or `Q1 2021`."""
+    if len(field.values) > limits.MAX_LEVELS:
         return False
+    written = field.values.str.extract(_PERIOD, expand=False).astype(float)
+    return not written.hasnans and _follows(field, field.by_row(written.to_numpy()), years)
+
+
+def _follows(field: Field, its_years: np.ndarray, years: np.ndarray | None) -> bool:
+    """A financial year, or that of the report, is within one of the collision's."""
     if years is None:
         return not field.is_named(rf"{names.BIRTH}|{names.VEHICLE}")
-    return bool(np.mean(np.abs(numbers.rows - years) > 1) < 0.1)
+    return bool(np.mean(np.abs(its_years - years) > 1) < 0.1)
 
 
 def _is_identifier(numbers: Numbers) -> bool:

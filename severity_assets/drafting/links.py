@@ -3,9 +3,10 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import reduce
 from itertools import product
 from pathlib import PurePosixPath
 
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.columns import DescribedFile
+from severity_assets.collisions.join import years_in
 from severity_assets.drafting import names
 from severity_assets.drafting.dates import has_dates
 from severity_assets.drafting.survey import Field, Survey
@@ -25,25 +27,48 @@ MIN_UNIQUE_SHARE = 0.95
 """Of a main table's references. The others are repeats of a record."""
 MIN_MATCHED_SHARE = 0.5
 """Of a linked table's references."""
+_MAX_SCOPES = 60
+"""The years or districts in each of which references may start again."""
+_YEAR_OF_FILE = "the year in the file's name"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What names a collision in one table."""
+
+    columns: tuple[str, ...]
+    field: Field
+    """Their values together, and with the year in the file's name if they start again in each."""
 
 
 @dataclass(frozen=True)
 class Link:
     survey: Survey
-    column: Field
-    to: Field
-    """The main table's column that `column` refers to."""
+    own: Reference
+    to: Reference
+    """The main table's."""
     collisions: np.ndarray
     """For each row, the position of its reference among the values of `to`, or -1."""
 
     @property
     def sizes(self) -> np.ndarray:
         """Rows by collision."""
-        return np.bincount(self.collisions + 1, minlength=len(self.to.values) + 1)[1:]
+        return np.bincount(self.collisions + 1, minlength=len(self.to.field.values) + 1)[1:]
 
     @property
     def is_many(self) -> bool:
-        return bool(self.column.counts.max() > 1)
+        return bool(self.own.field.sizes.max() > 1)
+
+    @property
+    def is_often_many(self) -> bool:
+        """Otherwise the few further rows are taken for repeats."""
+        return bool(np.mean(self.own.field.sizes > 1) > 1 - MIN_UNIQUE_SHARE)
+
+    def spread(self, by_main_row: np.ndarray) -> np.ndarray:
+        """For each row, its collision's number among these, or NaN."""
+        by_collision = np.full(len(self.to.field.values) + 1, np.nan)
+        by_collision[self.to.field.codes] = by_main_row
+        return np.where(self.collisions < 0, np.nan, by_collision[self.collisions])
 
 
 @dataclass(frozen=True)
@@ -55,6 +80,14 @@ class Layout:
     @property
     def surveys(self) -> list[Survey]:
         return [self.main, *(link.survey for link in self.links)]
+
+    def find_key(self, date: str | None) -> tuple[str, ...]:
+        """The linking columns, with the date if they name other collisions in other files."""
+        to = self.links[0].to
+        bare = _combine([each for each in self.main.fields if each.name in to.columns])
+        if len(bare.values) == len(to.field.values):
+            return to.columns
+        return (*to.columns, date) if date else ()
 
 
 def find_layout(
@@ -136,34 +169,79 @@ def _sort_into_tables(files: Sequence[RawFile], wanted: Sequence[str]) -> list[l
 
 
 def _link_to(main: Survey, surveys: Sequence[Survey]) -> Layout:
-    """By the one of `main`'s references that links the most tables."""
+    """By the first of `main`'s references that links the most tables."""
     others = [each for each in surveys if each is not main]
-    references = [
-        each for each in main.fields if len(each.values) >= MIN_UNIQUE_SHARE * main.n_rows
-    ]
-    references.sort(key=lambda each: (-len(each.values), not each.is_named(names.COLLISION)))
-    choices = (
-        [link for other in others if (link := _find_link(other, to))]
-        for to in references
-        if not to.is_named(names.ROW_NUMBER)
-    )
-    links = max(choices, key=len, default=[])
+    links: list[Link] = []
+    for column, scope in _list_references(main):
+        to = _read_reference(main, column, scope)
+        if to and len(to.field.values) >= MIN_UNIQUE_SHARE * main.n_rows:
+            found = [link for other in others if (link := _find_link(other, to, scope))]
+            links = max(links, found, key=len)
+        if len(links) == len(others):
+            break
     unlinked = [each for each in others if not any(link.survey is each for link in links)]
     return Layout(main, tuple(links), tuple(file for each in unlinked for file in each.files))
 
 
-def _find_link(survey: Survey, to: Field) -> Link | None:
-    """A column named for the collision, or as `to` is, that holds the values of `to`."""
-    namesake = survey.find(to.name)
+def _list_references(main: Survey) -> Iterator[tuple[Field, str | None]]:
+    """The columns that may name a collision, each with the scope in which it may be unique.
+
+    A scope is none, another column such as the year or the district, or `_YEAR_OF_FILE`.
+    """
+    columns = [
+        each
+        for each in main.fields
+        if len(each.values) > main.n_rows / _MAX_SCOPES and not each.is_named(names.ROW_NUMBER)
+        # Weights, coordinates and times are all but unique too, and are copied into other tables.
+        if not each.values[:100].str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*|.*\d:\d\d.*").any()
+    ]
+    columns.sort(key=lambda each: (-len(each.values), not each.is_named(names.COLLISION)))
+    yield from product(columns, [None])
+    scopes = [each for each in main.fields if 1 < len(each.values) <= _MAX_SCOPES]
+    scopes.sort(key=lambda each: not each.is_named(names.YEAR))
+    restarting = [
+        each
+        for each in columns
+        if each.is_named(rf"{names.REFERENCE}|{names.COLLISION}")
+        and len(each.values) < MIN_UNIQUE_SHARE * main.n_rows
+    ]
+    yield from product(restarting, [_YEAR_OF_FILE, *(each.name for each in scopes)])
+
+
+def _read_reference(survey: Survey, column: Field, scope: str | None) -> Reference | None:
+    """None if the table lacks the scope's column."""
+    if scope is None:
+        return Reference((column.name,), column)
+    if scope == _YEAR_OF_FILE:
+        codes, years = pd.Index([str(sorted(years_in(x.name))) for x in survey.files]).factorize()
+        year = Field(scope, codes[survey.file_of_row], years, survey.n_rows)
+        return Reference((column.name,), _combine([column, year]))
+    other = survey.find(scope)
+    return other and Reference((column.name, other.name), _combine([column, other]))
+
+
+def _combine(fields: Sequence[Field]) -> Field:
+    """A field that is equal where all of these are, and blank where any is."""
+    first, *others = (
+        pd.Series(each.values.array.take(each.codes, allow_fill=True)) for each in fields
+    )
+    codes, values = reduce(lambda text, part: text + " | " + part, others, first).factorize()
+    return replace(fields[0], codes=codes, values=values)
+
+
+def _find_link(survey: Survey, to: Reference, scope: str | None) -> Link | None:
+    """A column named for the collision, or as that of `to` is, that holds the values of `to`."""
+    namesake = survey.find(to.columns[0])
     named = [each for each in survey.fields if each.is_named(names.COLLISION)]
     references = [each for each in named if each.is_named(names.REFERENCE)]
     # A bare `id` is a table's own, even though small numbers match those of any other table.
-    is_bare = fold_header(to.name) == "id"
+    is_bare = fold_header(to.columns[0]) == "id"
     candidates = [*references, namesake] if is_bare else [namesake, *references]
     for column in filter(None, candidates):
-        positions = pd.Index(to.values).get_indexer(column.values)
-        if len(positions) > 1 and np.mean(positions >= 0) >= MIN_MATCHED_SHARE:
-            return Link(survey, column, to, column.by_row(positions, blank=-1))
+        if own := _read_reference(survey, column, scope):
+            positions = to.field.values.get_indexer(own.field.values)
+            if len(positions) > 1 and np.mean(positions >= 0) >= MIN_MATCHED_SHARE:
+                return Link(survey, own, to, own.field.by_row(positions, blank=-1))
     return None
 
 

@@ -26,12 +26,13 @@ _EVENT = r"((accident|crash|collision) )?"
 YEAR = rf"^{_EVENT}(year|yr|an|ann[eé]e|u?jahr|a[nñ]o)$"
 MONTH = rf"^{_EVENT}(month|mois|u?monat|mes)$"
 DAY = rf"^{_EVENT}(day|day of month|jour|tag|d[ií]a)$"
+MINUTE = rf"^{_EVENT}minut[eo]$"
 WEEKDAY = r"weekday|weekend|day ?of ?(the )?week|dow|day name"
 VEHICLE = r"\w*(veh|v[eé]h?[ií]c|fahrzeug)\w*|units?|cars?|model"
 
 OUTCOME_IN_ENGLISH = r"\w*(severity|fatal|injur|killed|death|hospitali[sz])\w*"
 OUTCOME = (
-    rf"{OUTCOME_IN_ENGLISH}|(n|nb|nbr?e|num|of|total) v[ií]ctim\w*|morts?|tu[eé]e?s|d[eé]c[eè]s"
+    rf"{OUTCOME_IN_ENGLISH}|inj(ry)?|(n|nb|nbr?e|num|of|total) v[ií]ctim\w*|morts?|tu[eé]e?s|d[eé]c[eè]s"
     r"|grav|(bless[eé]|gravit[eé]|muert|fallecid|herid|lesionad|gravedad)\w*"
     r"|\w*(verletzt|get(ö|oe)tet)\w*"
 )

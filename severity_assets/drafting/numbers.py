@@ -39,6 +39,10 @@ class Numbers:
         if not len(others):
             return np.zeros(len(numbers), bool)
         floor = 0 if others.min() >= 0 else 2 * min(others.min(), -1)
+        # Among years, 0 is one too.
+        years = others[others != 0]
+        if len(years) > 1 and _are_years(years):
+            return np.asarray(is_usual | (numbers == 0))
         is_sentinel: np.ndarray = is_usual & ((numbers < floor) | (numbers > 1.5 * others.max()))
         return is_sentinel
 
@@ -64,7 +68,7 @@ class Numbers:
 
     @property
     def are_years(self) -> bool:
-        return bool(self.distinct[0] >= 1900 and self.distinct[-1] <= 2100)
+        return _are_years(self.distinct)
 
     @property
     def are_padded(self) -> bool:
@@ -117,6 +121,10 @@ def find_decimal_mark(fields: Iterable[Field]) -> Literal[".", ","]:
         values.str.fullmatch(rf"-?\d+[{mark}](\d\d?|\d{{4,}})").sum() for mark in ",."
     )
     return "," if n_commas > n_points else "."
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return bool(numbers.min() >= 1900 and numbers.max() <= 2100)
 
 
 def _parse(texts: pa.Array, decimal_mark: str) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,13 @@ import numpy as np
 from severity_assets.collisions.leak_roles import CONSEQUENCE, is_named_as_consequence
 from severity_assets.drafting import names
 from severity_assets.drafting.dates import Dates
-from severity_assets.drafting.kinds import Unusable, Usable, sort_field, speaks_of_outcome
+from severity_assets.drafting.kinds import (
+    MAX_LEVELS,
+    Unusable,
+    Usable,
+    sort_field,
+    speaks_of_outcome,
+)
 from severity_assets.drafting.survey import Field, Survey
 from severity_assets.sources.text import fold_header
 
@@ -29,15 +36,18 @@ class Proposal:
     """By name, their settings."""
     remark: str
     is_consequence: bool = False
+    counts_rows_of: str | None = None
+    """The linked table, if this is the number of a collision's rows in it."""
     objection: str = ""
     """Why it is left out even if the leak guard passes it."""
 
 
-def sort_fields(survey: Survey, dates: Dates, decimal_mark: str, taken: list[str]) -> Verdicts:
+def sort_fields(
+    survey: Survey, dates: Dates, years: np.ndarray | None, decimal_mark: str, taken: list[str]
+) -> Verdicts:
     """A verdict on every column but those that are `taken` or under [date]."""
     skipped = [*taken, *dates.when, dates.date.updated_column or ""]
     verdicts: Verdicts = {}
-    years = dates.years
     for field in survey.fields:
         if fold_header(field.name) in map(fold_header, skipped):
             continue
@@ -47,7 +57,21 @@ def sort_fields(survey: Survey, dates: Dates, decimal_mark: str, taken: list[str
             verdicts[field.name] = Unusable("absent from the files that hold most of the rows")
         else:
             verdicts[field.name] = sort_field(field, decimal_mark, years)
-    return verdicts
+    usable = [field for field in survey.fields if isinstance(verdicts.get(field.name), Usable)]
+    return verdicts | _find_worded_codes(usable)
+
+
+def _find_worded_codes(fields: list[Field]) -> Verdicts:
+    """The columns of codes that another column puts into words, row for row."""
+    few = [each for each in fields if 1 < len(each.values) <= MAX_LEVELS]
+    coded = [each for each in few if each.values.str.fullmatch(r"-?\d+").all()]
+    worded = [each for each in few if each.values.str.contains(r"[A-Za-z]{3}").mean() > 0.5]
+    # Values are numbered as they first appear, so columns that say the same have the same numbers.
+    return {
+        codes.name: Unusable(f"the codes that {words.name} puts into words")
+        for codes, words in product(coded, worded)
+        if len(codes.values) == len(words.values) and np.array_equal(codes.codes, words.codes)
+    }
 
 
 def with_role(survey: Survey, verdicts: Verdicts, role: str) -> list[Field]:

@@ -47,6 +47,11 @@ def screen_proposals(proposals: Sequence[Proposal], cleaned: Cleaned) -> Screene
             for name in (leak.column, *leak.partners):
                 left_out[owners[name].source] = _explain(leak, name, owners[name])
         leaks = []
+    for table, count in ((each.counts_rows_of, each.source) for each in proposals):
+        if table and count in left_out:
+            reason = f"who is in its table is part of the outcome, as {count} shows"
+            ours = [each.source for each in proposals if each.source.startswith(f"{table}.")]
+            left_out = dict.fromkeys(ours, reason) | left_out
     kept = [each for each in proposals if each.source not in left_out]
     return Screened(kept, left_out, next(iter(weights), None))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.leak_roles import is_named
+from severity_assets.collisions.leak_roles import is_named, says_pedestrian
 from severity_assets.datasets.sections import FLAG_SPELLINGS
 from severity_assets.drafting import names
 from severity_assets.drafting.kinds import Unusable, Usable
@@ -22,17 +22,24 @@ MAX_LEVELS_COUNTED = 8
 MIN_SHARE_COUNTED = 0.01
 """Of the table's rows, for a level to get a predictor."""
 MAX_SEVERITIES = 10
+MIN_SHARE_WITH_EVERY_DRIVER = 0.7
+"""Of the collisions of several vehicles. The others have one that was parked, or drove off."""
 ONLY_HURT = "its table lists only the people who were hurt, so who is in it is part of the outcome"
 
 _CASUALTIES = r"casualt\w*|v[ií]ctim\w*|injur\w*|\w*verletzt\w*|verungl\w*|bless[eé]\w*"
-_UNHURT = r"(no|not|non|un) ?(apparent )?(injur|hurt)\w*|none|ileso|indemne|unverletzt"
+_UNHURT = (
+    r"(not?|without)( (?!fatal|serious|severe)\w+){0,2} (injur|hurt)\w*|(non|un) ?(injur|hurt)\w*"
+    r"|none|damage only|iles[oa]|indemne|unverletzt"
+)
 _NUMBERING = r"ref|reference|index|num|number|no|nr"
 
 
-def lists_only_the_hurt(table: str, link: Link, severity: Field | None) -> bool:
+def lists_only_the_hurt(
+    table: str, link: Link, severity: Field | None, vehicles: Link | None
+) -> bool:
     """A table of people's injuries is taken to, unless some of its people are plainly unhurt.
 
-    `severity` is the severity column, if this table has it.
+    `severity` is the severity column, if this table has it. `vehicles` is their table, if any.
     """
     if is_named(table, names.VEHICLE):
         return False
@@ -44,7 +51,15 @@ def lists_only_the_hurt(table: str, link: Link, severity: Field | None) -> bool:
     ]
     if any(_shows_the_unhurt(each, link) for each in grades[:1]):
         return False
-    return is_named(table, _CASUALTIES) or (bool(grades) and link.is_many)
+    lists_drivers = vehicles and _has_a_row_per_vehicle(link, vehicles)
+    return is_named(table, _CASUALTIES) or (bool(grades) and link.is_many and not lists_drivers)
+
+
+def _has_a_row_per_vehicle(people: Link, vehicles: Link) -> bool:
+    """Where several vehicles collide, it is the exception that somebody is hurt in each."""
+    are_several = vehicles.sizes > 1
+    n_full = np.count_nonzero(are_several & (people.sizes >= vehicles.sizes))
+    return bool(n_full > MIN_SHARE_WITH_EVERY_DRIVER * are_several.sum())
 
 
 def _shows_the_unhurt(grade: Field, link: Link) -> bool:
@@ -60,7 +75,8 @@ def _shows_the_unhurt(grade: Field, link: Link) -> bool:
 def counts_the_rows(field: Field, link: Link, decimal_mark: str) -> bool:
     """Whether a column of the main table is the number of each collision's rows in the link."""
     numbers = read_numbers(field, decimal_mark)
-    return numbers is not None and bool(np.mean(numbers.rows == link.to.by_row(link.sizes)) > 0.95)
+    sizes = link.to.field.by_row(link.sizes)
+    return numbers is not None and bool(np.mean(numbers.rows == sizes) > 0.95)
 
 
 def review_verdicts(link: Link, verdicts: Verdicts, only_hurt: bool) -> Verdicts:
@@ -70,7 +86,7 @@ def review_verdicts(link: Link, verdicts: Verdicts, only_hurt: bool) -> Verdicts
         verdict = verdicts.get(field.name)
         if not isinstance(verdict, Usable):
             continue
-        if link.is_many and verdict.kind == "category" and field.is_named(_NUMBERING):
+        if link.is_often_many and verdict.kind == "category" and field.is_named(_NUMBERING):
             reviewed[field.name] = Unusable("numbers the vehicles or people of a collision")
         elif only_hurt and not _find_pedestrians(field):
             reviewed[field.name] = Unusable(ONLY_HURT)
@@ -80,9 +96,10 @@ def review_verdicts(link: Link, verdicts: Verdicts, only_hurt: bool) -> Verdicts
 def propose_linked(
     table: str, link: Link, verdicts: Verdicts, only_hurt: bool, has_date: bool
 ) -> Iterator[Proposal]:
-    if link.is_many and not only_hurt:
+    if link.is_often_many and not only_hurt:
         count = {f"n_{table}": {"table": table, "summary": "count"}}
-        yield Proposal(f"the number of {table}", count, f"The collision's rows in {table}.")
+        remark = f"The collision's rows in {table}."
+        yield Proposal(f"the number of {table}", count, remark, counts_rows_of=table)
     for field in link.survey.fields:
         verdict = verdicts.get(field.name)
         if not isinstance(verdict, Usable):
@@ -90,10 +107,12 @@ def propose_linked(
         if only_hurt:
             where = {field.name: _find_pedestrians(field)}
             summaries = {"pedestrian": {"summary": "any", "where": where}}
-        elif link.is_many:
+        elif link.is_often_many:
             summaries = _summarise(field, verdict, has_date)
         else:
-            summaries = {"": {"kind": verdict.kind, "column": field.name, **verdict.settings}}
+            first = {"summary": "first"} if link.is_many else {}
+            settings = {"kind": verdict.kind, "column": field.name, **verdict.settings}
+            summaries = {"": first | settings}
         predictors = {
             "_".join(filter(None, [table, field.name, suffix])): {"table": table, **settings}
             for suffix, settings in summaries.items()
@@ -134,4 +153,4 @@ def _choose_levels(field: Field, missing: Sequence[str]) -> dict[str, str]:
 
 def _find_pedestrians(field: Field) -> list[str]:
     """A pedestrian who is hit is all but always hurt, and so is listed whatever the outcome."""
-    return [value for value in field.values if fold_text(value) == "pedestrian"]
+    return [value for value in field.values if says_pedestrian(value)]

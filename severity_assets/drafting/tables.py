@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from severity_assets.drafting import summaries
+import numpy as np
+
+from severity_assets.collisions.leak_roles import is_named
+from severity_assets.drafting import names, summaries
 from severity_assets.drafting.classes import Classes
 from severity_assets.drafting.dates import find_dates
 from severity_assets.drafting.kinds import Unusable
@@ -26,30 +29,40 @@ class TablesDraft:
 
 
 def draft_tables(
-    layout: Layout, files: Sequence[RawFile], classes: Classes, decimal_mark: str, has_date: bool
+    layout: Layout,
+    files: Sequence[RawFile],
+    classes: Classes,
+    decimal_mark: str,
+    years: np.ndarray | None,
 ) -> TablesDraft:
+    """`years` are those of the main table's dates, if it has any."""
+    has_date = years is not None
     draft, severity = TablesDraft(), classes.columns
     if not layout.links:
         return draft
     main, *others = name_tables(layout.surveys)
     draft.tables[main] = {"files": find_patterns(layout.main, files)}
-    for table, link in zip(others, layout.links, strict=True):
+    links = dict(zip(others, layout.links, strict=True))
+    vehicles = next((links[table] for table in links if is_named(table, names.VEHICLE)), None)
+    for table, link in links.items():
         grade = link.survey.find(severity[0])
         if grade and not (layout.main.find(severity[0]) or draft.severity):
             draft.severity["table"] = table
             # Where only the hurt are listed, a collision in which nobody was has no row.
             if classes.names[0] in classes.absent and not link.sizes.all():
                 draft.severity["without_rows"] = classes.names[0]
-        only_hurt = summaries.lists_only_the_hurt(table, link, grade)
+        only_hurt = summaries.lists_only_the_hurt(table, link, grade, vehicles)
         draft.tables[table] = {
             "files": find_patterns(link.survey, files),
-            "link": link.column.name,
-            "to": () if link.to.name == link.column.name else link.to.name,
+            "link": link.own.columns,
+            "to": () if link.to.columns == link.own.columns else link.to.columns,
             "many": link.is_many or only_hurt,
             "only_hurt": only_hurt,
         }
         survey, dates = find_dates(link.survey)
-        verdicts = sort_fields(survey, dates, decimal_mark, [*severity, link.column.name])
+        own_years = dates.years if years is None else link.spread(years)
+        taken = [*severity, *link.own.columns]
+        verdicts = sort_fields(survey, dates, own_years, decimal_mark, taken)
         verdicts = summaries.review_verdicts(link, verdicts, only_hurt)
         verdicts |= dict.fromkeys(dates.when, Unusable("another date or time"))
         draft.proposals += summaries.propose_linked(table, link, verdicts, only_hurt, has_date)

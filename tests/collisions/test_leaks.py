@@ -234,3 +234,37 @@ def test_of_seattles_columns_only_the_casualty_counts_leak(shared_data, name):
     assert {leak.column for leak in audit(levels, **table)} == set(GIVE_AWAYS)
     for recoded in (table[GIVE_AWAYS].astype(str), (table[GIVE_AWAYS] > 0).astype(str)):
         assert [leak.column for leak in audit(levels, **recoded)] == GIVE_AWAYS
+
+
+@pytest.mark.parametrize(
+    ("name", "least_level", "is_leak"),
+    [
+        ("pedestrian", 1, False),
+        ("PEDCOUNT", 1, False),
+        ("IstFuss", 1, False),
+        ("pedestrians_injured", 1, True),
+        ("PED_A", 1, True),
+        ("pedestrian", 2, True),
+    ],
+)
+def test_pedestrians_may_all_be_hurt_but_a_count_of_casualties_may_not(
+    rng, levels, name, least_level, is_leak
+):
+    on_foot = (levels >= least_level) & sometimes(rng, 0.2)
+    assert bool(audit(levels, buses=sometimes(rng, 0.05), **{name: on_foot})) == is_leak
+
+
+def test_a_type_of_collision_may_be_the_pedestrians_who_were_all_hurt(rng, levels):
+    on_foot = (levels > 0) & sometimes(rng, 0.2)
+    assert audit(levels, x=np.where(on_foot, "Pedestrian", "Angle")) == []
+    assert blamed(audit(levels, x=np.where(on_foot, "Ambulance", "Angle"))) == {"x"}
+    assert blamed(audit(levels, pedestrian=levels > 0)) == {"pedestrian"}
+
+
+def test_the_unhurt_go_with_the_casualties_even_where_somebody_is_always_hurt(rng):
+    levels = rng.choice([1, 2, 3], N_ROWS, p=[0.7, 0.25, 0.05])
+    hurt = {f"c{k}": (levels == k) + (levels >= k) * rng.poisson(0.3, N_ROWS) for k in (1, 2, 3)}
+    unhurt = rng.poisson(1.2, N_ROWS)
+    people = unhurt + sum(hurt.values())
+    honest = {"people": people, "same": people, "cars": rng.integers(1, 4, N_ROWS)}
+    assert blamed(audit(levels, **hurt, **honest, rest=unhurt)) == {*hurt, "rest"}

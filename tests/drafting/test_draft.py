@@ -320,3 +320,33 @@ def test_counts_of_casualties_give_the_classes(tmp_path):
 def test_counts_that_make_no_classes_are_refused(counts):
     with pytest.raises(SeverityError, match="CLASS=COLUMN"):
         draft_from_counts("a.csv", counts)
+
+
+def test_periods_minutes_grids_and_worded_codes_are_left_out(run_draft, rng):
+    days = pd.Series(pd.date_range("2020-01-01", periods=800))
+    weather = rng.integers(3, size=800)
+    table = pd.DataFrame(
+        {
+            "date": days.dt.strftime("%Y-%m-%d"),
+            "severity": rng.choice(["slight", "serious"], 800),
+            "fiscal": days.dt.year.map(lambda year: f"{year}/{year + 1}"),
+            "quarter": days.dt.to_period("Q").astype("str"),
+            "minute": rng.integers(60, size=800),
+            "LINREFX": rng.uniform(3e5, 9e5, 800),
+            "wx": weather,
+            "sky": np.array(["Clear", "Rain", "Fog"])[weather],
+            "built": rng.choice(["1990-1999", "2000-2009"], 800),
+        }
+    )
+    _, cleaned = run_draft(table, "severity", ["slight", "serious"])
+    assert set(cleaned.kinds) == {"sky", "built", "weekend"}
+
+
+@pytest.mark.parametrize(
+    ("middle", "is_serious"),
+    [("Com Vítimas Feridas", False), ("Injury Crash", False), ("Serious Injury", True)],
+)
+def test_a_class_of_any_injury_is_not_serious(run_draft, rng, middle, is_serious):
+    classes = ["none", middle, "fatal"]
+    table = pd.DataFrame({"y": rng.choice(classes, 60), "light": rng.choice(["day", "dark"], 60)})
+    assert run_draft(table, "y", classes)[0].ksi_from == (middle if is_serious else "fatal")

@@ -117,3 +117,64 @@ def test_national_data(run, shared_data, folder, column, classes, class_counts):
     assert cleaned.outcomes["severity"].value_counts(sort=False).tolist() == class_counts
     assert cleaned.records["longitude"].notna().mean() > 0.95
     assert not [name for name in cleaned.kinds if "casualt" in name or "attend" in name]
+
+
+@pytest.mark.parametrize("by_file", [True, False])
+def test_references_may_start_again_each_year(run, rng, crashes, vehicles, by_file):
+    crashes["share"] = rng.random(N)
+    vehicles["share"] = crashes["share"]
+    later = crashes.assign(date=pd.date_range("2023-01-01", periods=N).strftime("%Y-%m-%d"))
+    one_each = vehicles.drop_duplicates("crash_id").assign(share=lambda x: x["share"] / 2)
+    later["share"] /= 2
+    tables = {"crashes": (crashes, later), "vehicles": (vehicles, one_each)}
+    if by_file:
+        files = {f"{x}_{y}": tables[x][i] for x in tables for i, y in enumerate((2021, 2023))}
+    else:
+        files = {
+            name: pd.concat([old.assign(batch="A"), new.assign(batch="B")])
+            for name, (old, new) in tables.items()
+        }
+    description, cleaned = run(files)
+    assert description.tables["vehicles"].link == ("crash_id", "batch")[: 1 if by_file else 2]
+    assert cleaned.predictors["n_vehicles"].tolist() == [
+        *vehicles.groupby("crash_id").size(),
+        *[1] * N,
+    ]
+
+
+def test_a_few_repeats_do_not_turn_a_table_into_counts(run, rng, crashes):
+    roads = crashes[["crash_id"]].assign(road=rng.choice(["street", "lane"], N))
+    _, cleaned = run({"crashes": crashes, "roads": pd.concat([roads, roads[:3]])})
+    assert cleaned.predictors["roads_road"].tolist() == roads["road"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("grades", "with_vehicles", "only_hurt"),
+    [
+        (["NO INDICATION OF INJURY", "MINOR"], False, False),
+        (["NOT SERIOUSLY INJURED", "MAJOR"], False, True),
+        ([0, 1], True, False),
+        ([0, 1], False, True),
+    ],
+)
+def test_words_or_a_row_for_each_vehicle_show_the_unhurt(
+    run, rng, crashes, vehicles, grades, with_vehicles, only_hurt
+):
+    people = vehicles[["crash_id", "age"]].assign(injury=rng.choice(grades, len(vehicles)))
+    others = {"vehicles": vehicles.drop(columns="age")} if with_vehicles else {}
+    description, _ = run({"crashes": crashes, "people": people, **others})
+    assert description.tables["people"].only_hurt == only_hurt
+
+
+def test_a_table_whose_rows_give_the_label_away_goes_whole(run, crashes, vehicles):
+    hurt = vehicles[crashes["severity"].reindex(vehicles.index) == "serious"]
+    _, cleaned = run(
+        {"crashes": crashes, "x": hurt.assign(rare=["a"] * 4 + [""] * (len(hurt) - 4))}
+    )
+    assert set(cleaned.kinds) == {"light", "weekend"}
+
+
+def test_a_year_of_manufacture_is_a_number_and_not_the_collisions_year(run, rng, crashes, vehicles):
+    vehicles["built"] = rng.choice([0, *range(1995, 2021)], len(vehicles))
+    _, cleaned = run({"crashes": crashes, "vehicles": vehicles})
+    assert cleaned.predictors["vehicles_built_least"].min() == 1995
