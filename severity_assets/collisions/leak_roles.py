@@ -32,7 +32,8 @@ _CONSEQUENCE = (
     r"|(type|kind) of report|(self|police) reported|\w*tow(ed|aways?)|tows?|towing"
     r"|queue\w*|tailback|(road|lanes?) (closed|closure|blocked)|clearance time|duration"
     r"|ambulances?|ems|transported|hospital|extricat\w*|air ?bags? deploy\w*|\w+s taken"
-    r"|damage(?! only)|deform\w*|\w*sachschaden\w*|abgeschleppt|stau(l(ä|ae)nge)?|remorqu[eé]e?s?|remolcad\w*"
+    r"|damage(?! only)|deform\w*|\w*sachschaden\w*|abgeschleppt"
+    r"|stau(l(ä|ae)nge)?|remorqu[eé]e?s?|remolcad\w*"
 )
 _OF_A_TRAILER_OR_PLACE = r"\w*(trail|articul)\w*|truck|dist\w*|near\w*|zone"
 _PEDESTRIAN = r"peds?|pedestr\w*|pi[eé]tons?|peat[oó]n\w*|fu(ss|ß)\w*"

@@ -32,7 +32,7 @@ VEHICLE = r"\w*(veh|v[eé]h?[ií]c|fahrzeug)\w*|units?|cars?|model"
 
 OUTCOME_IN_ENGLISH = r"\w*(severity|fatal|injur|killed|death|hospitali[sz])\w*"
 OUTCOME = (
-    rf"{OUTCOME_IN_ENGLISH}|inj(ry)?|(n|nb|nbr?e|num|of|total) v[ií]ctim\w*|morts?|tu[eé]e?s|d[eé]c[eè]s"
-    r"|grav|(bless[eé]|gravit[eé]|muert|fallecid|herid|lesionad|gravedad)\w*"
+    rf"{OUTCOME_IN_ENGLISH}|inj(ry)?|(n|nb|nbr?e|num|of|total) v[ií]ctim\w*|morts?|tu[eé]e?s"
+    r"|d[eé]c[eè]s|grav|(bless[eé]|gravit[eé]|muert|fallecid|herid|lesionad|gravedad)\w*"
     r"|\w*(verletzt|get(ö|oe)tet)\w*"
 )

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from severity_assets.datasets.description import Description
 from severity_assets.errors import SeverityError
@@ -60,8 +61,38 @@ def read_delimited(name: str, text: bytes, description: Description | None) -> p
         position = find_header([cells for _, cells in head], description)
         header = head[position][1]
         limits.check_shape(name, n_lines - 1, len(header))
-        rows = _fit_to_header(name, chain(head[position + 1 :], records), header, separator)
-        return to_table(_to_arrow(rows, len(header)), header)
+        below = head[position + 1 :]
+        body = None
+        if below and not is_spaced:
+            body = _read_regular(lines[below[0][0] - 1 :], len(header), separator)
+        if body is None:
+            rows = _fit_to_header(name, chain(below, records), header, separator)
+            body = _to_arrow(rows, len(header))
+        return to_table(body, header)
+
+
+def _read_regular(lines: Sequence[bytes], width: int, separator: str) -> pa.Table | None:
+    """Arrow is several times faster than the csv module, but only if each line is one whole row.
+
+    Otherwise this gives None, since Arrow can neither mend such a file nor name the faulty line.
+    """
+    schema = _text_schema(width)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(b"".join(lines)),
+            pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=schema, null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table if len(table) == len(lines) else None
+
+
+def _text_schema(width: int) -> pa.Schema:
+    return pa.schema([(str(position), pa.large_string()) for position in range(width)])
 
 
 def _find_separator(name: str, lines: Sequence[bytes]) -> str:
@@ -125,7 +156,7 @@ def _fit_to_header(
 
 def _to_arrow(rows: Iterator[list[str]], width: int) -> pa.Table:
     """In batches, since a cell takes several times more memory as a Python string."""
-    schema = pa.schema([(str(position), pa.large_string()) for position in range(width)])
+    schema = _text_schema(width)
     batches = []
     while texts := list(chain.from_iterable(islice(rows, _BATCH_ROWS))):
         cells = pa.array(texts, pa.large_string())
