@@ -50,7 +50,12 @@ def pens(metrics: Metrics) -> dict[str, Pen]:
 
 
 def charted_classes(metrics: Metrics) -> list[str]:
-    judged = [name for name in metrics.data.classes if name not in metrics.too_few_to_judge]
+    """A class has no AUC, and so no curves, if no other class was tested."""
+    judged = [
+        name
+        for name, figures in metrics.models[metrics.featured].per_class.items()
+        if name not in metrics.too_few_to_judge and figures.roc_auc_interval
+    ]
     return judged[-MAX_CLASSES_CHARTED:]
 
 

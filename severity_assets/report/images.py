@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -49,16 +49,22 @@ def draw_plot(plot: LinePlot | DotPlot, source: str) -> Figure:
     """`source` says below the plot which data it shows."""
     figure = _draw_lines(plot) if isinstance(plot, LinePlot) else _draw_dots(plot)
     width, height = figure.get_size_inches()
-    title = fill(plot.title, int(width * 9), max_lines=2)
+    title = fill(one_line(plot.title), int(width * 9), max_lines=2)
     figure.text(0.02, 1 - 0.12 / height, title, va="top", size=12, weight="bold")
-    footer = fill(source, int(width * 15), max_lines=2)
+    footer = fill(one_line(source), int(width * 15), max_lines=2)
     figure.text(0.02, 0.08 / height, footer, va="bottom", size=8, color="#555555")
     return figure
 
 
+def one_line(text: str, most: int | None = None) -> str:
+    """Without control characters, which an SVG file cannot hold, and cut to `most` characters."""
+    line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return f"{line[: most - 1]}…" if most and len(line) > most else line
+
+
 def _short(label: str) -> str:
     # A leading underscore would hide the label from a legend.
-    return shorten(label.replace("_", " "), MAX_LABEL_CHARACTERS, placeholder="…")
+    return one_line(label.replace("_", " "), MAX_LABEL_CHARACTERS)
 
 
 def _ticks(axis: Axis) -> tuple[list[float], list[str]]:

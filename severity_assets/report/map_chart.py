@@ -1,6 +1,6 @@
 """The map as a Matplotlib figure with its own title and legend, for `severity export`."""
 
-from textwrap import fill, shorten
+from textwrap import fill
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
 
 from severity_assets.findings.site_results import SiteMap, SiteSummary
+from severity_assets.report.images import one_line
 from severity_assets.report.map_layout import Layout, lay_out
 from severity_assets.report.sentences import sites as words
 
@@ -34,7 +35,7 @@ def draw_map(summary: SiteSummary, source: str = "") -> Figure:
     figure.legend(handles, labels, loc="lower left", bbox_to_anchor=(0.01, 0.03), ncols=2)
     period = f"{words.name_period(summary.period)}. " if summary.period else ""
     footer = f"{source} {period}North is up. {words.describe_limits(summary)[0]}".strip()
-    figure.text(0.02, 0.015, fill(footer, 180), va="bottom", size=8, color="#555555")
+    figure.text(0.02, 0.015, fill(one_line(footer), 180), va="bottom", size=8, color="#555555")
     return figure
 
 
@@ -55,7 +56,7 @@ def _draw_panels(figure: Figure, site_map: SiteMap) -> None:
 def _list_sites(figure: Figure, summary: SiteSummary) -> None:
     for at, (rank, name, rate, *_) in enumerate(words.site_rows(summary)):
         y, weight = 0.9 - 0.022 * at, "normal" if at else "bold"
-        name = shorten(name, MAX_NAME_CHARACTERS, placeholder="…")
+        name = one_line(name, MAX_NAME_CHARACTERS)
         for x, text, align in ((0.63, rank, "right"), (0.64, name, "left"), (0.98, rate, "right")):
             figure.text(x, y, text, ha=align, size=8, weight=weight, parse_math=False)
 

@@ -6,7 +6,9 @@ import pytest
 
 from severity_assets.cli import main
 from severity_assets.errors import SeverityError
+from severity_assets.report import images
 from severity_assets.report.export import export_evaluation, list_plots
+from severity_assets.report.plots import Axis, Dot, DotPlot
 from tests.report.variations import after, vary
 
 NOTHING = pd.DataFrame()
@@ -86,3 +88,13 @@ def test_class_names_give_safe_and_distinct_file_names(metrics):
     outcomes = {"risk_factors.outcomes.*.outcome": "../A/b"}
     names = [name for name in list_plots(vary(metrics, outcomes)) if name.startswith("odds")]
     assert names == ["odds_ratios_1_a_b", "odds_ratios_2_a_b"]
+
+
+def test_a_chart_keeps_a_long_label_without_spaces_and_drops_control_characters(tmp_path):
+    dots = [Dot("x" * 90, "1", 1, (0, 2)), Dot("Wet\x01road", "1")]
+    plot = DotPlot("Title\x02", Axis("", 0, 2, {}), 1, dots, "Odds")
+    with images.drawing():
+        images.draw_plot(plot, "Source\x03").savefig(tmp_path / "chart.svg")
+    assert {"x" * 59 + "…", "Wet road"} <= set(
+        ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+    )

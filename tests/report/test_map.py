@@ -223,3 +223,12 @@ def test_the_exported_map_has_a_title_a_legend_and_the_sites(summary, crowded, t
     assert len(figure.legends[0].texts) == 2
     figure.savefig(tmp_path / "map.svg")
     assert len(draw_map(crowded).axes) == 2
+
+
+def test_no_site_is_singled_out_without_a_case_or_a_lead(summary):
+    harmless = rank_sites(clean(town(300).assign(severity="slight")), describe())
+    assert harmless.table["n_collisions"].is_monotonic_decreasing
+    assert words.site_answer(harmless.summary).startswith("No site has had killed or")
+    tied = summary.model_copy(update={"top": summary.top[:1] * 2})
+    assert "ranks joint first" in words.describe_ranking(tied)[0]
+    assert "ranks first" in words.describe_ranking(summary)[0]

@@ -166,3 +166,8 @@ def test_commands_are_set_as_code_and_hold_no_markup(metrics):
     for written in page, MarkdownIt().render(markdown.write_summary(metrics, standing)):
         assert "Run <code>severity use &lt;b&gt;</code> or *this* `." in written
     assert text(page, "<body>.*</main>").count("`") == 1
+
+
+def test_a_class_with_no_others_to_set_it_against_has_no_curves(metrics):
+    alone = vary(metrics, {"models.*.per_class.injury.roc_auc_interval": None})
+    assert set(charts.charted_classes(metrics)) - set(charts.charted_classes(alone)) == {"injury"}

@@ -228,6 +228,7 @@ TOP = "importance.predictors.0"
         (models.expected_total, "overstates", {TOTAL: (0.5, 0.9)}, {TOTAL: None}),
         (models.expected_total, "too few", TOO_FEW, {}),
         (models.auc_in_words, "of the time", {}, TOO_FEW),
+        (models.auc_in_words, "of the time", {}, {f"{FATAL}.roc_auc_interval": None}),
         (models.baseline_strays, "strays", {f"{FATAL}.roc_auc": 0.45}, {f"{FATAL}.roc_auc": 0.5}),
         (
             models.how_many_beat_the_baseline,
@@ -292,6 +293,7 @@ def test_near_misses_are_counted_among_the_rows_shown(metrics):
     assert ", 2 came from a collision that" in review.near_misses(
         vary(two, {"data.n_groups": 9}), 20
     )
+    assert review.near_misses(two, 1).endswith("rates riskiest is a near miss.")
     assert ", all ended" in review.near_misses(vary(none, {"review_list.*.near_miss": True}), 10)
 
 

@@ -133,6 +133,8 @@ def auc_in_words(metrics: Metrics) -> str:
     figures = metrics.models[metrics.featured].per_class[metrics.worst_class]
     if not is_worst_judged(metrics):
         return f"With {count(figures.collisions)} tested, there are too few to judge."
+    if figures.roc_auc_interval is None:
+        return "No other case was tested, so there is no AUC."
     return f"{featured_label(metrics)} does so {percent(figures.roc_auc)} of the time."
 
 

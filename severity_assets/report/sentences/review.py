@@ -23,7 +23,10 @@ def near_misses(metrics: Metrics, n_shown: int) -> str | None:
     if not rows:
         return None
     n_mild = sum(row.near_miss for row in rows)
-    top = f"Of the {len(rows)} that {featured_label(metrics)} rates riskiest"
+    riskiest = f"that {featured_label(metrics)} rates riskiest"
+    if len(rows) == 1:
+        return f"The one {riskiest} is {'a' if n_mild else 'no'} near miss."
+    top = f"Of the {len(rows)} {riskiest}"
     if n_mild == 0:
         return f"{top}, none is a near miss."
     ended = "ended"

@@ -190,7 +190,11 @@ def _site_row(site: Site) -> list[str]:
 
 def _name_first(summary: SiteSummary) -> str:
     first, outcome = summary.top[0], long_outcome(summary)
-    opening = f"“{first.site}” ranks first of {summary.n_sites:,}"
+    if not summary.n_ksi:
+        return f"No site has had {outcome} collisions, so sites are ranked by all their collisions"
+    rates = [site.expected_ksi_per_year for site in summary.top[:2]]
+    place = "joint first" if rates[0] and rates.count(rates[0]) > 1 else "first"
+    opening = f"“{first.site}” ranks {place} of {summary.n_sites:,}"
     if first.expected_ksi_per_year is None:
         return f"{opening} for the {outcome} collisions to expect"
     rate = yearly(first.expected_ksi_per_year)
