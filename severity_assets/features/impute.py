@@ -32,13 +32,13 @@ def impute_collisions(cleaned: Cleaned) -> Imputed:
 
 def fill_gaps(predictors: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:
     filled = {name: _fill(column, kinds[name]) for name, column in predictors.items()}
-    return pd.DataFrame(filled, index=predictors.index)
+    return pd.DataFrame(filled, index=predictors.index, copy=False)
 
 
 def _fill(column: pd.Series, kind: Kind) -> pd.Series:
-    if is_numeric(kind):
-        return column.fillna(MISSING_NUMBER)
     if not column.hasnans:
         return column
+    if is_numeric(kind):
+        return column.fillna(MISSING_NUMBER)
     level = NO if kind == "flag" else UNKNOWN
     return column.cat.set_categories(sorted({*column.cat.categories, level})).fillna(level)

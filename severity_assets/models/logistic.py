@@ -49,7 +49,7 @@ class OrdinalLogistic(OrdinalChain):
                 columns.append(width + column)
                 values.append(value)
             width += _n_hats(knots) + _n_indicators(feature)
-        value = np.array(values, dtype=np.float64).T
+        value = np.array(values, dtype=np.float32).T
         is_set = value != 0
         starts = np.append(0, is_set.sum(axis=1).cumsum()).astype(np.int32)
         entries = value[is_set], np.array(columns, dtype=np.int32).T[is_set], starts
@@ -97,7 +97,7 @@ def _entries(values: Matrix, feature: Feature, knots: Floats | None) -> Entries:
         filled = filled.clip(knots[0], knots[-1])
         span = np.searchsorted(knots[1:-1], filled)
         way = (filled - knots[span]) / np.diff(knots)[span]
-        entries += [(span - 1, np.where(span > 0, 1 - way.astype(np.float64), 0)), (span, way)]
+        entries += [(span - 1, np.where(span > 0, 1 - way, 0)), (span, way)]
     if feature.has_missing:
         entries.append((np.full(len(values), _n_hats(knots)), np.isnan(values)))
     return entries
@@ -116,14 +116,10 @@ def _solve_sparse(
         return np.asarray(sum(block.T @ piece for block, piece in pieces))
 
     mean = sum_rows(n_rows) / n_rows.sum()
-    scatter = np.zeros((len(mean), len(mean)))
-    for block, weight in zip(blocks, np.split(n_rows, ends), strict=True):
-        centred = block.astype(np.float32).toarray()
-        centred -= mean.astype(np.float32)
-        centred *= np.sqrt(weight, dtype=np.float32)[:, None]
-        scatter += centred.T @ centred
     variance, information, axes = _weigh_evidence(
-        rate * (1 - rate) * (to_ramps.T @ scatter @ to_ramps),
+        rate
+        * (1 - rate)
+        * (to_ramps.T @ _scatter(blocks, np.split(n_rows, ends), mean) @ to_ramps),
         to_ramps.T @ sum_rows(n_worse - rate * n_rows),
     )
     scale = 1 / np.sqrt(information + 1 / variance)
@@ -149,6 +145,17 @@ def _solve_sparse(
     return to_model(
         minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
     )
+
+
+def _scatter(blocks: list[sparse.csr_array], weights: list[Floats], mean: Floats) -> Floats:
+    """The weighted sums of the columns' products about their means."""
+    scatter = np.zeros((len(mean), len(mean)))
+    for block, weight in zip(blocks, weights, strict=True):
+        centred = block.toarray()
+        centred -= mean.astype(np.float32)
+        centred *= np.sqrt(weight, dtype=np.float32)[:, None]
+        scatter += centred.T @ centred
+    return scatter
 
 
 def _solve_dense(
