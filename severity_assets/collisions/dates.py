@@ -20,6 +20,7 @@ _EXCEL_SERIAL_OF_1970 = 25_569
 _EPOCH_SECONDS = (1e8, 5e9)  # 1973 to 2128
 _FEWEST_CONVERTED = 3
 _FEWEST_YEARS_LIKE_DAYS = 20
+_GLANCE = 100
 _MINUTES_A_DAY = 24 * 60
 _MEND = "Mend it, or if it stands for a blank, add it to `missing` in the dataset description."
 
@@ -66,10 +67,13 @@ def _time_columns(file: DescribedFile) -> Iterator[Column]:
 def _lacks_time_zone(file: DescribedFile, column: Column) -> bool:
     if file.description.date.timezone or file.description.date.as_written:
         return False
-    _, clock, offsets = _split(column)
-    is_epoch = _numbers(column.values) >= _EPOCH_SECONDS[0]
-    is_utc = is_epoch | (offsets == 0)
-    return bool(is_utc.any() and is_utc[is_epoch | ~np.isnan(clock)].all())
+    # A local time among the first few values spares reading all the others.
+    for values in (column.values[:_GLANCE], column.values):
+        _, clock, offsets = _split(replace(column, values=values))
+        is_utc = (_numbers(values) >= _EPOCH_SECONDS[0]) | (offsets == 0)
+        if (~is_utc & ~np.isnan(clock)).any():
+            return False
+    return bool(is_utc.any())
 
 
 def _spell_out(column: Column) -> Column:

@@ -56,29 +56,33 @@ def _find_suspects(file: DescribedFile, rows: pd.DataFrame) -> Iterator[pd.Serie
     yield _in_repeated_runs(rows["whole"])
     yield _in_repeated_runs(rows["described"])
 
-    def by_class(some: pd.DataFrame) -> list[pd.DataFrame]:
-        return [part for _, part in some.groupby("severity")]
+    def by_class(some: pd.DataFrame) -> list[np.ndarray]:
+        return list(some.groupby("severity").indices.values())
 
-    def by_month(some: pd.DataFrame) -> list[pd.DataFrame]:
-        return [part for _, part in some.groupby(some["date"].dt.to_period("M"))]
+    def by_month(some: pd.DataFrame) -> list[np.ndarray]:
+        months = some["date"].to_numpy().astype("datetime64[M]").view("int64")
+        return list(some.groupby(months).indices.values())
 
     # The people of one collision may be alike, so they count once here. They are copies only if
     # hardly anybody stands alone.
     rows = rows.assign(group=number_groups(rows["group"]))
     pattern = "described" if rows["group"].is_unique else "whole"
     once = rows.drop_duplicates(["whole", "group"])
-    rarest = [
-        once[once["rarity"] >= once["rarity"].quantile(1 - share)] for share in _RAREST_SHARES
-    ]
-    for part in (once, *by_class(once), *by_month(once), *rarest):
-        yield _in_excess(part, "whole")
-    for part in (rows, *by_month(rows)):
-        yield _in_excess(part, pattern, none_alone=True)
+    rarity = once["rarity"]
+    rarest = [np.flatnonzero(rarity >= rarity.quantile(1 - share)) for share in _RAREST_SHARES]
+    yield from _in_excess(once, "whole", [*by_class(once), *by_month(once), *rarest])
+    yield from _in_excess(rows, pattern, by_month(rows), none_alone=True)
 
     # Twins that are neighbours may well be the people of a collision whose rows have no `group`.
     apart = once[once["date"].notna() & (once["whole"].diff() != 0)]
-    for part in (apart, *by_class(apart)):
-        yield _at_the_same_minute(file, part)
+    twins = apart[apart["whole"].duplicated(keep=False)]
+    # Reading times is slow, so the twins' own come first.
+    timed_twins = _with_times(file, twins)
+    is_copy = timed_twins["whole"].duplicated().reindex(apart.index, fill_value=False).to_numpy()
+    for part in (np.arange(len(apart)), *by_class(apart)):
+        fewest = max(_FEWEST_COPIES, _LEAST_SHARE * len(part))
+        if is_copy[part].sum() >= fewest:
+            yield _at_the_same_minute(file, apart.iloc[part], fewest)
 
 
 def _patterns(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -135,24 +139,28 @@ def _in_repeated_runs(column: pd.Series) -> pd.Series:
     return column[in_a_run & are_many]
 
 
-def _in_excess(rows: pd.DataFrame, pattern: str, *, none_alone: bool = False) -> pd.Series:
-    """The patterns that stand k times, if too many do for any k.
+def _in_excess(
+    rows: pd.DataFrame, pattern: str, parts: list[np.ndarray], *, none_alone: bool = False
+) -> Iterator[pd.Series]:
+    """The patterns that stand k times, for each k at which too many do in all rows or in a part.
 
     Let n[k] be the number of patterns that stand k times. If rows are drawn independently, each
     pattern's count is Poisson, and whatever their rates, Cauchy's inequality bounds what to expect:
     k * n[k]**2 <= (k + 1) * n[k - 1] * n[k + 1]. `none_alone` also asks that n[k - 1] is all but 0.
     """
-    codes = pd.factorize(rows[pattern])[0]
-    counts = np.bincount(codes)
-    n = np.append(np.bincount(counts), 0)
-    for k in range(2, min(len(n) - 1, len(counts) // _FEWEST_ORIGINALS_PER_TIME + 1)):
-        if n[k] < _FEWEST_ORIGINALS_PER_TIME * k or (none_alone and n[k - 1] > _NEARLY_NONE * n[k]):
-            continue
-        bound = math.sqrt((k + 1) / k * _at_most(n[k - 1]) * _at_most(n[k + 1]))
-        most_by_chance = n[k] - _LEAST_SHARE * len(counts)
-        if bound <= most_by_chance and _by_calendar(rows, k) <= most_by_chance:
-            return rows[pattern][counts[codes] == k]
-    return rows[pattern].iloc[:0]
+    patterns = rows[pattern].to_numpy()
+    for part in (np.arange(len(rows)), *parts):
+        codes = pd.factorize(patterns[part])[0]
+        counts = np.bincount(codes)
+        n = np.append(np.bincount(counts), 0)
+        for k in range(2, min(len(n) - 1, len(counts) // _FEWEST_ORIGINALS_PER_TIME + 1)):
+            are_few = n[k] < _FEWEST_ORIGINALS_PER_TIME * k
+            if are_few or (none_alone and n[k - 1] > _NEARLY_NONE * n[k]):
+                continue
+            bound = math.sqrt((k + 1) / k * _at_most(n[k - 1]) * _at_most(n[k + 1]))
+            most_by_chance = n[k] - _LEAST_SHARE * len(counts)
+            if bound <= most_by_chance and _by_calendar(rows.iloc[part], k) <= most_by_chance:
+                yield rows[pattern].iloc[part[counts[codes] == k]]
 
 
 def _by_calendar(rows: pd.DataFrame, k: int) -> float:
@@ -171,13 +179,8 @@ def _at_most(count: int) -> float:
     return count + _STANDARD_DEVIATIONS * (math.sqrt(count) + 1)
 
 
-def _at_the_same_minute(file: DescribedFile, rows: pd.DataFrame) -> pd.Series:
+def _at_the_same_minute(file: DescribedFile, rows: pd.DataFrame, fewest: float) -> pd.Series:
     """The patterns of the rows with a time, if shuffling each day's times parts most twins."""
-    fewest = max(_FEWEST_COPIES, _LEAST_SHARE * len(rows))
-    twins = rows[rows["whole"].duplicated(keep=False)]
-    # Reading times is slow, so the twins' own come first.
-    if len(twins) < fewest or _with_times(file, twins)["whole"].duplicated().sum() < fewest:
-        return rows["whole"].iloc[:0]
     timed = _with_times(file, rows).sort_values("date", kind="stable")
     # A time that a great many rows have stands for an unknown one.
     shares = timed["minute"].map(timed["minute"].value_counts(normalize=True))

@@ -219,3 +219,16 @@ def test_synthetic_rows_are_recognised_and_never_mixed_with_real_ones(tmp_path):
         read(tmp_path)
     with pytest.raises(SeverityError, match="mixes synthetic rows"):
         read(write(tmp_path, sample + "high,b,\n"))
+
+
+@given(st.lists(st.text('ab ,"é', max_size=8), min_size=1, max_size=4))
+def test_arrow_and_the_csv_module_read_alike(lines):
+    def read(ending):
+        text = "\n".join(["x,y", *["1,2"] * 30, *lines, "3,4", ending])
+        try:
+            return read_delimited("a.csv", text.encode(), None).fillna("").to_dict("list")
+        except SeverityError:
+            return None
+
+    # A blank line leaves the file to the csv module.
+    assert read("") == read("\n")
