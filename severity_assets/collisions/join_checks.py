@@ -1,5 +1,6 @@
 """Stops a join that would give collisions too many linked rows, too few, or another's."""
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from severity_assets.collisions.columns import DescribedFile, comparable, to_numpy
 from severity_assets.collisions.dates import read_days
+from severity_assets.collisions.worst import read_worst
 from severity_assets.errors import SeverityError
 from severity_assets.sources.text import fold_header
 
@@ -14,6 +16,10 @@ Part = tuple[DescribedFile, np.ndarray]
 """Linked rows, and the number of each one's collision."""
 
 _FEWEST_TO_DOUBT = 10
+_FEWEST_CUT_OFF = 30
+_LEAST_SHARE_CUT_OFF = 0.05
+"""Of a file's collisions. The newest few may just be waiting for their vehicles and people."""
+_NEARLY_ALL = 0.9
 
 
 def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[DescribedFile]) -> None:
@@ -61,6 +67,44 @@ def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[Descr
             f"{of_year}, although {share:.0%} of the others have some. Add the {name}{of_year} "
             "to the source, or remove those collisions from it."
         )
+    for file, days in dated_files:
+        _check_not_cut_short(file, days, name)
+
+
+def _check_not_cut_short(file: DescribedFile, days: np.ndarray, name: str) -> None:
+    """Stops if nearly every collision has rows up to where the table ends, and none after that."""
+    link, table = file.links[name], file.description.tables[name]
+    is_linked = link.count() > 0
+    fewest = max(_FEWEST_CUT_OFF, _LEAST_SHARE_CUT_OFF * file.n_rows)
+    if not link.parts or (~is_linked).sum() < fewest or _lists_the_hurt(file, name, is_linked):
+        return
+    references = file.texts((table.to or table.link)[0]).fillna("")
+    padded = references.str.zfill(references.str.len().max())
+    (_, first_owners), (last_file, last_owners) = link.parts[0], link.parts[-1]
+    for order in (pd.Series(range(file.n_rows)), padded, pd.Series(days)):
+        ranks = order.rank(method="dense").mask(link.is_unknown)
+        if ranks[last_owners[-1]] < ranks[first_owners[0]]:
+            ranks = -ranks
+        end = ranks[is_linked].max()
+        n_after = (ranks > end).sum()
+        if n_after >= fewest and is_linked[ranks <= end].mean() >= _NEARLY_ALL:
+            raise SeverityError(
+                f"{last_file.name}: seems to be cut short. Nearly every collision of {file.name} "
+                f"has rows in it up to where it ends, and the {n_after:,} after that have none, "
+                f"so they would count as having no {name}. Download it again, or remove those "
+                "collisions from the source."
+            )
+
+
+def _lists_the_hurt(file: DescribedFile, name: str, is_linked: np.ndarray) -> bool:
+    """Whether the collisions without rows are the least severe, as in a file sorted by severity."""
+    severity = file.description.severity
+    if severity.table:
+        return severity.table == name and severity.without_rows is not None
+    # Collisions that are to be scored may have no severity.
+    with contextlib.suppress(SeverityError):
+        return not (read_worst(file.part(np.flatnonzero(is_linked))) == 0).any()
+    return False
 
 
 def _check_identifies(

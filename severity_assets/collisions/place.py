@@ -29,8 +29,22 @@ _TOWN_DEGREES, _TOWN_SHARE, _STRAY_DEGREES = 1, 0.99, 5
 _MOST_DEGREES_FROM_TIME_ZONE = 50
 
 
-def read_points(file: DescribedFile) -> pd.DataFrame:
-    """Each row's `longitude` and `latitude`, NaN where they are blank or impossible."""
+def read_points(file: DescribedFile, *, must_fit: bool) -> pd.DataFrame:
+    """Each row's `longitude` and `latitude`, NaN where they are blank or impossible.
+
+    If they do not fit the description and need not, all are NaN, and the file gets a note.
+    """
+    try:
+        points = _read_points(file)
+    except SeverityError as error:
+        if must_fit:
+            raise
+        file.notes.append(f"The coordinates were left out. {error}")
+        points = np.full((file.n_rows, 2), np.nan)
+    return pd.DataFrame(points, columns=["longitude", "latitude"])
+
+
+def _read_points(file: DescribedFile) -> np.ndarray:
     place = file.description.place or Place()
     points = np.full((file.n_rows, 2), np.nan)
     is_given = np.zeros(file.n_rows, bool)
@@ -51,7 +65,7 @@ def read_points(file: DescribedFile) -> pd.DataFrame:
             f"dataset's area, in {n_impossible:,} of its {file.n_rows:,} rows. Their place is "
             "unknown."
         )
-    return pd.DataFrame(points, columns=["longitude", "latitude"])
+    return points
 
 
 def name_point(longitude: float, latitude: float, decimals: int) -> str:

@@ -47,21 +47,11 @@ def read_for_scoring(
             {name: merge_levels(values) for name, values in read.items() if values is not None},
             index=pd.RangeIndex(file.n_rows),
         )
-        points = _read_points(file, is_predictor=columns != names)
+        points = read_points(file, must_fit=columns != names)
         severity = _read_outcomes(file)
         notes = dict.fromkeys([*([] if inputs else joined.notes), *file.notes])
         inputs.append(ScoringInput(raw_file, predictors, points, severity, tuple(notes)))
     return inputs
-
-
-def _read_points(file: DescribedFile, *, is_predictor: bool) -> pd.DataFrame:
-    try:
-        return read_points(file)
-    except SeverityError as error:
-        if is_predictor:
-            raise
-        file.notes.append(f"The coordinates were left out. {error}")
-        return pd.DataFrame(np.nan, index=range(file.n_rows), columns=["longitude", "latitude"])
 
 
 def _read_outcomes(file: DescribedFile) -> pd.Series | None:

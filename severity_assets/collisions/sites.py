@@ -29,7 +29,8 @@ def read_places(files: Sequence[DescribedFile], is_used: np.ndarray) -> Places:
     if place is None:
         blank = pd.Series(index=range(is_used.sum()), dtype="str")
         return Places(pd.DataFrame({"site": blank, "longitude": np.nan, "latitude": np.nan}), None)
-    points = pd.concat(map(read_points, files))[is_used].reset_index(drop=True)
+    points = pd.concat(read_points(file, must_fit=place.must_fit) for file in files)
+    points = points[is_used].reset_index(drop=True)
     names_by_file = [file.texts(place.site) for file in files]
     names = pd.concat(names_by_file)[is_used].reset_index(drop=True)
     is_placed = points["longitude"].notna().to_numpy()

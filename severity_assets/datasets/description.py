@@ -27,6 +27,7 @@ SYNTHETIC_VALUE = "synthetic"
 UNKNOWN_CLASS = "unknown"
 PLACE = "place"
 """The name by which place is selected as a predictor."""
+_KEYS_OF_POINTS = {"x", "y", "crs", "bounds"}
 
 
 class Description(BaseModel):
@@ -208,6 +209,9 @@ def load_description(name_or_path: str) -> Description:
     if base is not None:
         if base not in BUILT_IN:
             raise SeverityError(f"{name_or_path}: extends: {base!r} is not one of {list(BUILT_IN)}")
+        # Built-in descriptions also serve other areas, but a place that the user gives must fit.
+        if isinstance(place := given.get("place"), dict) and place.keys() & _KEYS_OF_POINTS:
+            place.setdefault("must_fit", True)
         given = _overlay(_read_toml(base), given)
     try:
         return Description.model_validate(given)

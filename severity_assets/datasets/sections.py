@@ -128,6 +128,8 @@ class Place(Section):
     cell_metres: int = Field(default=250, ge=25, le=100_000)
     predictor: bool = False
     """Whether place is among the default predictors."""
+    must_fit: bool = True
+    """Whether a file whose points do not fit stops the run, or is evaluated without them."""
 
     @model_validator(mode="after")
     def _has_whole_points(self) -> Self:

@@ -244,3 +244,21 @@ def test_scoring_joins_the_same_way_and_needs_no_severity():
     assert as_list(scored.severity) == ["low", "high"] * 2
     with pytest.raises(SeverityError, match="table 'people' is missing"):
         read_for_scoring(read_frames({"crashes": crashes}), LINKED, ["n"])
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_linked_file_that_is_cut_short_is_named(shuffled, step):
+    crashes, people = year_of(2020, n=200)
+    people = people.sort_values("crash")[::step]
+    crashes = crashes.sample(frac=1, random_state=0) if shuffled else crashes
+    with pytest.raises(SeverityError, match=r"people: seems to be cut short.* the 100 after"):
+        clean_frames(crashes=crashes, people=people[:150])
+
+
+def test_collisions_without_rows_are_only_counted_if_scattered_few_or_unhurt():
+    crashes, people = year_of(2020, n=200)
+    by_severity = crashes.sort_values("sev", kind="stable")
+    for kept, n_without in (("crash % 5 > 0", 40), ("crash <= 195", 5), ("crash % 2 == 0", 100)):
+        cleaned = clean_frames(crashes=by_severity, people=people.query(kept))
+        assert cleaned.account.joins[0].n_collisions_unmatched == n_without

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from pyproj import Geod
 
+from severity_assets.collisions.clean import clean_collisions
 from severity_assets.collisions.predictors import select_predictors
 from severity_assets.collisions.scoring_input import read_for_scoring
 from severity_assets.collisions.sites import name_cells
+from severity_assets.datasets.description import load_description
 from severity_assets.errors import SeverityError
 from severity_assets.sources.read import read_frames
 from tests.collisions.exports import SEATTLE, as_list, clean, clean_table, town, write
@@ -130,3 +132,16 @@ def test_a_wrong_system_stops_scoring_only_if_the_model_uses_place():
     assert "coordinates were left out" in scored.notes[0]
     with pytest.raises(SeverityError, match="read as WGS 84"):
         read_for_scoring(raw, described, ["x", "place"])
+
+
+def test_another_area_runs_under_a_built_in_place_but_not_under_the_users_own(tmp_path):
+    table = pd.DataFrame({"SEVERITYCODE": [1, 2] * 2, "WEATHER": "Clear"})
+    raw = read_frames({"tacoma": table.assign(X=LEEDS["e"], Y=LEEDS["n"])})
+    path = tmp_path / "town.toml"
+    path.write_text('extends = "seattle"\n')
+    account = clean_collisions(raw, load_description(str(path))).account
+    assert account.n_unplaced == 4
+    assert any("coordinates were left out" in note and "`bounds`" in note for note in account.notes)
+    path.write_text('extends = "seattle"\nplace.crs = "EPSG:4326"\n')
+    with pytest.raises(SeverityError, match="outside `bounds`"):
+        clean_collisions(raw, load_description(str(path)))
