@@ -12,7 +12,7 @@ from severity_assets.datasets.description import Description
 from severity_assets.datasets.sections import Severity
 from severity_assets.drafting.classes import Classes, count_classes, list_columns, match_classes
 from severity_assets.drafting.dates import find_dates
-from severity_assets.drafting.identity import find_identity
+from severity_assets.drafting.identity import find_identity, find_outer_group
 from severity_assets.drafting.kinds import Unusable
 from severity_assets.drafting.links import Layout, find_layout
 from severity_assets.drafting.numbers import find_decimal_mark
@@ -79,7 +79,7 @@ def _draft(source: str, raw: Raw, layout: Layout, classes: Classes) -> str:
     linked = draft_tables(layout, raw.files, classes, decimal_mark, dates.years)
     verdicts |= linked.main_verdicts
     if layout.links:
-        key, grouping = layout.find_key(dates.date.column), None
+        key, grouping = layout.find_key(dates.date.column), find_outer_group(main, dates, verdicts)
     else:
         key, grouping = find_identity(main, dates, verdicts)
     place = find_place(with_role(main, verdicts, "coordinate"), decimal_mark)

@@ -9,7 +9,7 @@ from severity_assets.drafting.neighbours import group_neighbours, group_neighbou
 from severity_assets.drafting.proposals import Verdicts, with_role
 from severity_assets.drafting.references import find_key, group_by_reference
 from severity_assets.drafting.survey import Survey
-from severity_assets.drafting.twins import Grouping
+from severity_assets.drafting.twins import Grouping, are_many
 
 _HOURS_A_DAY = 24
 
@@ -57,3 +57,12 @@ def find_identity(
         or group_neighbours(codes, [*when, *where])
         or group_neighbours_in_a_day(codes, when)
     )
+
+
+def find_outer_group(main: Survey, dates: Dates, verdicts: Verdicts) -> Grouping | None:
+    """The collisions of a main table that lists vehicles, as when only people are linked to it."""
+    is_repeated = any(
+        each.is_named(names.COLLISION) and are_many(each.n_filled - len(each.values), main.n_rows)
+        for each in with_role(main, verdicts, "reference")
+    )
+    return find_identity(main, dates, verdicts)[1] if is_repeated else None

@@ -17,7 +17,7 @@ from severity_assets.collisions.columns import DescribedFile
 from severity_assets.collisions.join import years_in
 from severity_assets.drafting import names
 from severity_assets.drafting.dates import has_dates
-from severity_assets.drafting.survey import Field, Survey
+from severity_assets.drafting.survey import Field, Survey, fold_name, is_collision_reference
 from severity_assets.errors import SeverityError
 from severity_assets.sources.raw import RawFile
 from severity_assets.sources.text import fold_header
@@ -142,11 +142,11 @@ def _stem(name: str) -> str:
 
 
 def _headers(file: RawFile) -> set[str]:
-    return {fold_header(str(header)) for header in file.table.columns}
+    return {fold_name(str(header)) for header in file.table.columns}
 
 
 def _has(file: RawFile, columns: Sequence[str]) -> bool:
-    return _headers(file).issuperset(map(fold_header, columns))
+    return _headers(file).issuperset(map(fold_name, columns))
 
 
 def _sort_into_tables(files: Sequence[RawFile], wanted: Sequence[str]) -> list[list[RawFile]]:
@@ -191,6 +191,7 @@ def _list_references(main: Survey) -> Iterator[tuple[Field, str | None]]:
     columns = [
         each
         for each in main.fields
+        if each.n_rows == main.n_rows
         if len(each.values) > main.n_rows / _MAX_SCOPES and not each.is_named(names.ROW_NUMBER)
         # Weights, coordinates and times are all but unique too, and are copied into other tables.
         if not each.values[:100].str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*|.*\d:\d\d.*").any()
@@ -232,8 +233,7 @@ def _combine(fields: Sequence[Field]) -> Field:
 def _find_link(survey: Survey, to: Reference, scope: str | None) -> Link | None:
     """A column named for the collision, or as that of `to` is, that holds the values of `to`."""
     namesake = survey.find(to.columns[0])
-    named = [each for each in survey.fields if each.is_named(names.COLLISION)]
-    references = [each for each in named if each.is_named(names.REFERENCE)]
+    references = [each for each in survey.fields if is_collision_reference(each.name)]
     # A bare `id` is a table's own, even though small numbers match those of any other table.
     is_bare = fold_header(to.columns[0]) == "id"
     candidates = [*references, namesake] if is_bare else [namesake, *references]

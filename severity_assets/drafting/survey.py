@@ -12,6 +12,7 @@ from severity_assets.collisions.columns import DescribedFile
 from severity_assets.collisions.leak_roles import is_named
 from severity_assets.datasets.description import Description
 from severity_assets.datasets.sections import Date
+from severity_assets.drafting import names
 from severity_assets.sources.raw import RawFile
 from severity_assets.sources.text import fold_header, fold_text
 
@@ -85,18 +86,41 @@ class Survey:
         )
 
 
+@dataclass(frozen=True)
+class _Header:
+    text: str
+    position: int
+    files: set[int]
+    """The positions of those that have it."""
+
+    def stands_for(self, other: "_Header") -> bool:
+        """As `Grid Ref: Easting` does for `Easting`, or a collision's reference for the one that
+        other files have in its place."""
+        if not self.files.isdisjoint(other.files):
+            return False
+        bare = re.split(r"[:_.]", self.text, maxsplit=1)[-1]
+        return fold_name(other.text) in (fold_name(self.text), fold_name(bare)) or (
+            self.position == other.position
+            and all(is_collision_reference(each.text) for each in (self, other))
+        )
+
+
+def is_collision_reference(name: str) -> bool:
+    return is_named(name, names.COLLISION) and is_named(name, names.REFERENCE)
+
+
 def survey_files(
     files: Sequence[RawFile], description: Description, severities: Sequence[str]
 ) -> Survey:
     """`severities` are never blanks in the severity column, not even `NA`."""
     files = list({file.sha256: file for file in files}.values())
-    names, aliases = _line_up_headers(files, kept=description.headers())
+    headers, aliases = _line_up_headers(files, kept=description.headers())
     description = description.model_copy(update={"aliases": aliases})
     described = [DescribedFile(file, description) for file in files]
     severity = fold_header(description.severity.column or "")
     fields = (
         _read_field(described, name, severities if fold_header(name) == severity else ())
-        for name in names
+        for name in headers
     )
     return Survey(tuple(files), description, tuple(fields))
 
@@ -113,28 +137,35 @@ def means_unknown(value: str) -> bool:
     return bool(_UNKNOWN_WORDS.fullmatch(fold_text(value)))
 
 
+def fold_name(header: str) -> str:
+    """As `fold_header`, and blind to a publisher's change from `accident` to `collision`."""
+    return re.sub("accident|crash", "collision", fold_header(header))
+
+
 def _line_up_headers(
     files: Sequence[RawFile], kept: Sequence[str]
 ) -> tuple[list[str], dict[str, tuple[str, ...]]]:
-    """The columns' names, and as aliases the headers like `Grid Ref: Easting` for `Easting`.
+    """The columns' names, and as their aliases the headers that other files have instead.
 
     The headers that are `kept` never become aliases.
     """
-    names: dict[str, str] = {}
-    holders: dict[str, set[int]] = {}
+    headers: dict[str, _Header] = {}
     for index, file in enumerate(files):
-        for header in map(str, file.table.columns):
-            names.setdefault(fold_header(header), header.strip())
-            holders.setdefault(fold_header(header), set()).add(index)
+        for position, text in enumerate(map(str, file.table.columns)):
+            first = _Header(text.strip(), position, set())
+            headers.setdefault(fold_header(text), first).files.add(index)
 
     aliases: dict[str, tuple[str, ...]] = {}
-    for folded, header in list(names.items()):
-        bare = fold_header(re.split(r"[:_.]", header, maxsplit=1)[-1])
-        is_alias = bare in names and holders[bare].isdisjoint(holders[folded])
-        if is_alias and folded not in map(fold_header, kept):
-            aliases[names[bare]] = (*aliases.get(names[bare], ()), names.pop(folded))
-            holders[bare] |= holders[folded]
-    return list(names.values()), aliases
+    partial = [each for each in headers.values() if len(each.files) < len(files)]
+    for header in reversed(partial.copy()):
+        if fold_header(header.text) in map(fold_header, kept):
+            continue
+        if name := next((each for each in partial if header.stands_for(each)), None):
+            others = (*aliases.get(name.text, ()), header.text, *aliases.pop(header.text, ()))
+            aliases[name.text] = others
+            name.files.update(header.files)
+            partial.remove(headers.pop(fold_header(header.text)))
+    return [each.text for each in headers.values()], aliases
 
 
 def _read_field(files: Sequence[DescribedFile], name: str, meaningful: Sequence[str]) -> Field:

@@ -93,7 +93,7 @@ def _severity(description: Description) -> Iterator[str]:
 def _tables(description: Description) -> Iterator[str]:
     for name, table in description.tables.items():
         if table.is_main:
-            remark = "The main table, with a row for each collision."
+            remark = "The main table. Each of its rows is one row of the evaluation."
         elif table.only_hurt:
             remark = (
                 "Seems to list only the people who were hurt, so who is in it is part of the "
@@ -119,7 +119,7 @@ def _date(draft: Draft) -> str:
 
 def _group(draft: Draft) -> str:
     description, grouping = draft.description, draft.grouping
-    if description.tables:
+    if description.tables and not grouping:
         return ""
     if not (description.group and grouping):
         return _comment(

@@ -178,3 +178,21 @@ def test_a_year_of_manufacture_is_a_number_and_not_the_collisions_year(run, rng,
     vehicles["built"] = rng.choice([0, *range(1995, 2021)], len(vehicles))
     _, cleaned = run({"crashes": crashes, "vehicles": vehicles})
     assert cleaned.predictors["vehicles_built_least"].min() == 1995
+
+
+@pytest.mark.parametrize("reference", ["accident_id", "Num_Acc"])
+def test_a_year_may_rename_the_reference_and_the_severity(run, crashes, vehicles, reference):
+    old = crashes[:100].rename(columns={"crash_id": reference, "severity": "accident_severity"})
+    new = crashes[100:].rename(columns={"severity": "collision_severity"})
+    tables = {"crashes_a": old, "crashes_b": new, "vehicles": vehicles}
+    _, cleaned = run(tables, column="collision_severity")
+    assert cleaned.outcomes["severity"].tolist() == crashes["severity"].tolist()
+    assert cleaned.predictors["n_vehicles"].sum() == len(vehicles)
+
+
+def test_a_main_table_of_vehicles_keeps_each_collisions_together(run, crashes, vehicles):
+    units = vehicles.join(crashes[["date", "severity"]]).assign(unit_id=range(len(vehicles)))
+    units["unit_id"] += 100_000
+    people = pd.concat([units[["unit_id", "age"]], units[["unit_id", "age"]][::2].assign(age=9)])
+    _, cleaned = run({"units": units, "people": people})
+    assert cleaned.outcomes["group"].nunique() == N
