@@ -1,4 +1,7 @@
-"""The evaluations kept under reports/: one folder each, and `latest`, a link to the last run's."""
+"""The evaluations kept under reports/: one folder each, and the link `latest`.
+
+It leads to the one run last that is no trial.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +17,7 @@ from severity_assets.history.record import (
     now,
     read_evaluation,
 )
-from severity_assets.report.folder import METRICS
+from severity_assets.report.folder import METRICS, PAGE
 from severity_assets.results.lineage import Lineage
 from severity_assets.storage.files import replacing
 
@@ -86,9 +89,16 @@ def locate_evaluation(reports: Path, name: str | Path) -> Path:
     """The folder of a trial's last run, of an evaluation's name under reports/, or at a path."""
     trials = [each.folder for each in list_evaluations(reports) if each.record.trial == name]
     path = Path(name).expanduser()
+    if path.name == PAGE:  # the path that a run prints, and that `save` returns
+        path = path.parent
     for folder in (*trials[-1:], reports / path, path) if isinstance(name, str) else (path,):
         if (folder / METRICS).is_file():
             return folder.resolve()
+    if name == LATEST:
+        raise SeverityError(
+            f"{reports}: has no latest evaluation, which a trial never is. Name one that "
+            "`severity list` shows, or make one with `severity run SOURCE`."
+        )
     raise SeverityError(
         f"{name}: is not a trial, an evaluation under {reports}, or the path of an evaluation's "
         "folder. `severity list` shows what is there."

@@ -69,7 +69,7 @@ def judge(
             model_sentences=(),
         )
         show_standing(evaluation, is_warning=bool(misses or damage))
-        if as_latest:
+        if as_latest and not record.trial:
             point_latest(evaluation.folder)
     return Judgement(evaluation, model, is_set, not misses, [*sentences, *damage])
 

@@ -45,6 +45,15 @@ def test_a_file_cut_short_is_saved_and_scores_only_once_it_is_chosen(evaluated, 
     assert first not in capsys.readouterr().out
 
 
+def test_a_trials_source_is_not_the_one_that_a_later_asset_takes_up(evaluated):
+    before = evaluated.latest.resolve(), in_use(evaluated)
+    export(seed=1).to_csv(evaluated.path / "other.csv", index=False)
+    assert main(["run", str(evaluated.path / "other.csv"), "--trial", "other"]) == 0
+    (evaluated.path / "raw" / "collisions.csv").unlink()
+    assert evaluated.run("metrics_report+").success
+    assert (evaluated.latest.resolve(), in_use(evaluated)) == before
+
+
 def test_bad_data_leaves_the_last_report_and_model(evaluated):
     before = evaluated.latest.resolve(), in_use(evaluated)
     evaluated.put(export().assign(SEVERITYDESC="Scratch"))

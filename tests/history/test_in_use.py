@@ -49,7 +49,7 @@ def test_a_trial_is_kept_apart_even_from_the_same_evaluation(reports):
     assert trial.name != first.name
     assert "it is not in use: this is the trial again" in trial.said
     later = reports.run("b", trial="again")
-    assert reports.in_use() == first.name
+    assert reports.in_use() == locate_evaluation(reports.path, "latest").name == first.name
     assert later.earlier == reports.run("c").earlier == [first.name]
     assert locate_evaluation(reports.path, "again").name == later.name
 
@@ -58,6 +58,8 @@ def test_a_trial_alone_is_not_in_use(reports):
     trial = reports.run("a", trial="only")
     with pytest.raises(SeverityError, match="severity use"):
         reports.in_use()
+    with pytest.raises(SeverityError, match="has no latest evaluation"):
+        locate_evaluation(reports.path, "latest")
     use_model(trial.evaluation)
     assert reports.in_use() == trial.name
     assert reports.run("a", trial="only").in_use
