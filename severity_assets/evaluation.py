@@ -56,11 +56,18 @@ def evaluate(
     # Imported here, because a cached run, which loads this module, has no need of SciPy.
     from severity_assets.results.document import build_metrics
 
+    if not isinstance(dataset, str | os.PathLike | None):
+        raise SeverityError(
+            f"dataset: found a {type(dataset).__name__}. Give a built-in name or a description's "
+            "path, and pass settings as `settings=`."
+        )
     named = os.fspath(dataset) if dataset else None
     if isinstance(settings, str | os.PathLike):
         plan = make_plan(read_settings(Path(settings).expanduser(), dataset=named))
-    else:
+    elif isinstance(settings, Mapping | None):
         plan = make_plan(check_settings(settings or {}, dataset=named))
+    else:
+        raise SeverityError(f"settings: found a {type(settings).__name__}. Give a dict or a path.")
     study = run_study(_read(data, plan), plan, progress)
     review_list = study.list_for_review()
     name = f"{now():%Y-%m-%d}-{study.cleaned.account.data_hash[:12]}"
@@ -150,17 +157,30 @@ class Evaluation(ABC):
 
         It replaces an evaluation saved there before, and no other file.
         """
-        target = Path(folder).expanduser().absolute()
-        with explain_disk_errors(target), scratch_folder(target.parent) as scratch:
+        target, unsaved = Path(folder).expanduser().resolve(), None
+        if target.is_file():
+            raise SeverityError(f"{target}: is a file. Give the name of a folder.")
+        # The parent of a folder that exists may be read-only, or on another disk.
+        beside = target if target.is_dir() else target.parent
+        with explain_disk_errors(target), scratch_folder(beside) as scratch:
             draft = scratch / "evaluation"
             draft.mkdir()
             self._write(draft)
+            try:
+                self._write_model(draft)
+            except SeverityError as error:
+                unsaved = error
             _make_room(draft, target)
             put_in_place(draft, target, files.METRICS)
+        if unsaved:
+            raise SeverityError(f"{target}: all but the model is saved. {unsaved}") from unsaved
         return target / files.PAGE
 
     @abstractmethod
     def _write(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def _write_model(self, folder: Path) -> None: ...
 
     def __repr__(self) -> str:
         return "\n".join(filter(None, [self.metrics.notice, *self.verdict]))
@@ -226,10 +246,12 @@ class _InMemory(Evaluation):
         return make_model(card, study.bundles)
 
     def _write(self, folder: Path) -> None:
-        from severity_assets.scoring.saved import save_model
-
         files.write_files(self._study, self._review_list, self.metrics, folder)
         (folder / files.SUMMARY).write_text(write_summary(self.metrics, []), encoding="utf-8")
+
+    def _write_model(self, folder: Path) -> None:
+        from severity_assets.scoring.saved import save_model
+
         if self._model_name:
             name = f"{MODEL_PREFIX}{self._model_name}"
             save_model(folder / name, self.model.card, self.model.pack())
@@ -258,9 +280,10 @@ class _OnDisk(Evaluation):
 
     @cached_property
     def model(self) -> "Model":
-        from severity_assets.scoring.load import open_model
+        from severity_assets.scoring.load import load_model
+        from severity_assets.scoring.saved import saved_by
 
-        return open_model(self.folder, load_settings())
+        return load_model(saved_by(self.folder), load_settings())
 
     def _read(self, name: str) -> pd.DataFrame:
         path = self.folder / name
@@ -274,10 +297,12 @@ class _OnDisk(Evaluation):
             ) from error
 
     def _write(self, folder: Path) -> None:
-        from severity_assets.scoring.saved import saved_by
-
         skipped = shutil.ignore_patterns(RECORD, f"{MODEL_PREFIX}*", ".*")
         shutil.copytree(self.folder, folder, ignore=skipped, dirs_exist_ok=True)
+
+    def _write_model(self, folder: Path) -> None:
+        from severity_assets.scoring.saved import saved_by
+
         if any(self.folder.glob(f"{MODEL_PREFIX}*")):
             model = saved_by(self.folder)
             shutil.copytree(model, folder / model.name)

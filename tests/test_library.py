@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -55,6 +57,7 @@ def test_the_library_stops_a_leak_in_the_words_of_the_check(home):
     path = home.put(table.assign(PEDCOUNT=table["FATALITIES"]))
     with pytest.raises(sa.SeverityError, match="PEDCOUNT gives the label away") as refusal:
         sa.evaluate(path)
+    assert "severity.toml" not in str(refusal.value)
     assert str(refusal.value) in home.run().last_error
 
 
@@ -65,6 +68,8 @@ def test_the_library_stops_a_leak_in_the_words_of_the_check(home):
         ({"data": "absent.csv"}, "absent.csv: no such file"),
         ({"data": "a.csv", "settings": {"forest": {"tres": 1}}}, "forest.tres: unknown key"),
         ({"data": "a.csv", "dataset": "paris"}, "paris"),
+        ({"data": "a.csv", "dataset": QUICK}, "pass settings as `settings=`"),
+        ({"data": "a.csv", "settings": [1]}, "settings: found a list"),
     ],
 )
 def test_a_mistake_is_named(arguments, message):
@@ -77,8 +82,8 @@ def test_a_saved_result_opens_and_scores_as_it_did(result, tmp_path):
     (tmp_path / "out" / "mine.txt").touch()
     for _ in ("first", "over the first"):
         assert result.verdict[0][:4] in result.save(tmp_path / "out").read_text()
-    sa.load_evaluation(tmp_path / "out").save(tmp_path / "copy")
-    loaded, rows = sa.load_evaluation(str(tmp_path / "copy")), export()[:20]
+    page = sa.load_evaluation(tmp_path / "out").save(tmp_path / "copy")
+    loaded, rows = sa.load_evaluation(str(page)), export()[:20]
     assert loaded.metrics == result.metrics
     assert_same_tables(loaded, result)
     pd.testing.assert_frame_equal(
@@ -92,6 +97,22 @@ def test_saving_replaces_no_file_of_the_users(result, tmp_path):
     with pytest.raises(sa.SeverityError, match=r"already holds report\.html"):
         result.save(tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_saving_into_the_current_folder_writes_nothing_above_it(result, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    os.utime(tmp_path, (0, 0))
+    assert result.save(".") == tmp_path / "here" / "report.html"
+    assert tmp_path.stat().st_mtime == 0
+    assert not list(Path().glob(".*"))
+
+
+def test_a_model_that_cannot_be_saved_does_not_cost_the_report(result, tmp_path, monkeypatch):
+    monkeypatch.setattr("skops.io.dumps", lambda fitted: 1 / 0)
+    with pytest.raises(sa.SeverityError, match="all but the model is saved"):
+        result.save(tmp_path)
+    assert sa.load_evaluation(tmp_path).metrics == result.metrics
 
 
 def test_a_notebook_shows_the_verdict_and_the_comparison(result):

@@ -45,10 +45,6 @@ def find_model(where: str | Path | None, settings: Settings, tell: Tell = log_no
     return saved_by(find_in_use(reports, settings, tell).folder)
 
 
-def open_model(where: str | Path | None, settings: Settings, tell: Tell = log_note) -> Model:
-    return load_model(find_model(where, settings, tell), settings, tell)
-
-
 def load_model(folder: Path, settings: Settings, tell: Tell = log_note) -> Model:
     """The folder is only read. A fit made again is kept in the home's cache, if there is one."""
     card = read_card(folder)

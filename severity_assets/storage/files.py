@@ -1,7 +1,6 @@
 """Writes that happen whole or not at all, and locks that end with the process that holds them."""
 
 import fcntl
-import json
 import os
 import re
 import shutil
@@ -23,9 +22,11 @@ def explain_disk_errors(place: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        is_named = error.filename and SCRATCH_PREFIX not in str(error.filename)
         raise SeverityError(
-            f"{error.filename or place}: {error.strerror or error}. Check that {place} is "
-            "writable and its disk has room, then run again. Earlier results are untouched."
+            f"{error.filename if is_named else place}: {error.strerror or error}. Check that "
+            f"{place} is writable and its disk has room, then run again. Earlier results are "
+            "untouched."
         ) from error
 
 
@@ -93,7 +94,3 @@ def flush(path: Path) -> None:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
-
-
-def to_json(value: object) -> str:
-    return json.dumps(value, indent=1, allow_nan=False, ensure_ascii=False) + "\n"
