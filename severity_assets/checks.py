@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,7 +16,6 @@ from severity_assets.errors import SeverityError
 from severity_assets.features.encode import Encoded
 from severity_assets.features.impute import Imputed
 from severity_assets.features.split import Folds
-from severity_assets.settings import find_settings_file
 from severity_assets.sources.raw import Raw
 
 Value = TypeVar("Value")
@@ -49,22 +49,30 @@ class Checked(Generic[Value]):
         return self.value
 
 
-def explain_failures(failures: Mapping[str, str], dataset: str) -> dict[str, str]:
+def explain_failures(
+    failures: Mapping[str, str], dataset: str, settings_file: Path | None = None
+) -> dict[str, str]:
     """By failed check, its offenders and what to do."""
+    leak_remedy = _leak_remedy(dataset, settings_file)
     return {
-        name: f"{offenders} {_leak_remedy(dataset) if name == NO_LEAKS.name else OUR_FAULT}"
+        name: f"{offenders} {leak_remedy if name == NO_LEAKS.name else OUR_FAULT}"
         for name, offenders in failures.items()
     }
 
 
-def _leak_remedy(dataset: str) -> str:
+def name_settings_file(path: Path) -> str:
+    return f"The settings file is {path}{'' if path.exists() else ', which you can create'}."
+
+
+def _leak_remedy(dataset: str, settings_file: Path | None) -> str:
     accept = "if it is really known before the outcome, list it under `accepted_leaks`"
     if dataset not in BUILT_IN:
         return f"Edit {dataset}: remove its predictor or, {accept}. Then run again."
-    return (
-        f"Edit your settings file ({find_settings_file()}): leave it out of `predictors` or, "
+    remedy = (
+        "Edit your settings: leave it out of `predictors` or, "
         f'{accept} in a description that has extends = "{dataset}". Then run again.'
     )
+    return f"{remedy} {name_settings_file(settings_file)}" if settings_file else remedy
 
 
 def check_cleaned(cleaned: Cleaned, raw: Raw, description: Description) -> Checked[Cleaned]:

@@ -1,5 +1,6 @@
 """How users hear of things: the one error that they are meant to see, and notes on the way."""
 
+import re
 from collections.abc import Callable
 
 from pydantic import ValidationError
@@ -33,3 +34,12 @@ Tell = Callable[[str], None]
 
 def stay_quiet(message: str) -> None:
     """The `Tell` of a caller that does not listen."""
+
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""Control characters, marks that reverse the text, and the bytes of a name that is not UTF-8."""
+
+
+def printable(text: str, keep: str = "\n") -> str:
+    """With escapes in place of the characters that a terminal would obey, but those in `keep`."""
+    return _UNPRINTABLE.sub(lambda each: each[0] if each[0] in keep else ascii(each[0])[1:-1], text)

@@ -1,8 +1,11 @@
+import os
+
 import pandas as pd
 import pytest
 
 from severity_assets.cli import main
-from tests.pipeline import N_ASSETS, export
+from severity_assets.cli.shared import print_table, say, tell
+from tests.pipeline import N_ASSETS, export, finish
 
 
 def test_run_is_quiet_and_ends_with_the_verdict_and_the_path(evaluated):
@@ -32,10 +35,31 @@ def test_a_mistake_gets_one_line(home, capfd, arguments, message):
 
 def test_a_failed_gate_still_prints_the_summary(evaluated, capfd):
     evaluated.configure(gate={"max_log_loss": 0.01})
-    assert main(["run"]) == 1
+    config = (evaluated.path / "severity.toml").rename(evaluated.path / "gate.toml")
+    assert main(["run", "--config", str(config)]) == 1
     printed = capfd.readouterr()
     assert "Report: " in printed.out
     assert printed.err.splitlines()[-1].startswith("error: Gate failed: log loss is")
+    assert printed.err.endswith(f"The settings file is {config}.\n")
+
+
+@pytest.mark.slow
+def test_a_reader_that_has_left_stops_no_work(evaluated):
+    reading, writing = os.pipe()
+    os.close(reading)
+    scoring = "severity", "score", "raw", "--output", "scored.csv"
+    assert finish(evaluated.start(*scoring, stdout=writing, stderr=writing))[0] == 0
+    os.close(writing)
+    assert len(pd.read_csv(evaluated.path / "scored.csv")) == len(export())
+
+
+def test_no_control_character_of_the_users_reaches_the_terminal(capsys):
+    text = "Wet\x1b[2J\r\x9b\u202e\udcff é"
+    say(text)
+    tell(text)
+    print_table([["Level"], [f"{text}\n"]])
+    shown = r"Wet\x1b[2J\r\x9b\u202e\udcff é"
+    assert capsys.readouterr() == (f"{shown}\nLevel\n{shown}\\n\n", f"{shown}\n")
 
 
 def test_sample_writes_the_rows_asked_for(tmp_path):
@@ -43,6 +67,7 @@ def test_sample_writes_the_rows_asked_for(tmp_path):
     assert len(pd.read_csv(tmp_path / "sample.csv")) == 123
 
 
+@pytest.mark.slow
 def test_a_drafted_description_runs_unedited(home, capfd):
     rows = export()
     path = home.put(rows[rows["SEVERITYCODE"] != "0"].drop(columns="SEVERITYDESC"))

@@ -2,7 +2,7 @@
 
 import argparse
 
-from severity_assets.cli.shared import AddCommand, print_table, tell
+from severity_assets.cli.shared import AddCommand, print_table, say, tell
 
 EVALUATION_HELP = "a trial's name, a folder's name under reports/, or a path"
 
@@ -30,7 +30,7 @@ def _list(options: argparse.Namespace) -> None:
     if evaluations := list_evaluations(reports, tell):
         print_table(describe_evaluations(evaluations))
     else:
-        print(f"{reports} holds no evaluation yet. Make one with `severity run SOURCE`.")
+        say(f"{reports} holds no evaluation yet. Make one with `severity run SOURCE`.")
 
 
 def _use(options: argparse.Namespace) -> None:
@@ -53,9 +53,9 @@ def _use(options: argparse.Namespace) -> None:
     with explain_disk_errors(reports):
         use_model(evaluation)
     trained = card.describe(evaluation.record.headline.rows_used)
-    print(f"The model of {evaluation.name} is now in use: {trained}.")
+    say(f"The model of {evaluation.name} is now in use: {trained}.")
     if not is_scorings_choice(evaluation, settings):
-        print(
+        say(
             "`severity score` passes it over, because your settings ask for another dataset, "
             "target or [rows], or because a model of real data comes first. To score with it, "
             f"pass --model {evaluation.name}."
@@ -76,14 +76,14 @@ def _compare(options: argparse.Namespace) -> None:
     ):
         role = "the recommended model" if side.recommended else "although no model is recommended"
         data = ", on synthetic data" if side.data.synthetic else ""
-        print(f"{letter}: {folder.name}, by {side.featured}, {role}{data}")
-    print()
+        say(f"{letter}: {folder.name}, by {side.featured}, {role}{data}")
+    say("")
     if comparison.changes:
         rows = [[each.what, each.first, each.second] for each in comparison.changes]
         print_table([["What differs", "A", "B"], *rows])
     else:
-        print("Their data and settings are the same.")
-    print()
+        say("Their data and settings are the same.")
+    say("")
     paired = comparison.paired
     print_table(paired_rows(comparison, paired) if paired else unpaired_rows(comparison))
-    print(f"\n{conclude(comparison)}")
+    say(f"\n{conclude(comparison)}")

@@ -8,6 +8,8 @@ from severity_assets.cli.shared import (
     AddCommand,
     add_settings_options,
     print_table,
+    say,
+    status_line,
     tell,
 )
 from severity_assets.errors import SeverityError
@@ -26,11 +28,14 @@ def register(add_command: AddCommand) -> None:
         help="an experiment, which never changes the model in use or the gate's baseline",
     )
     add_settings_options(run)
-    run.set_defaults(command=_run)
+    run.set_defaults(
+        command=_run, when_stopped="Stopped. The next run resumes from the finished assets."
+    )
 
 
 def _run(options: argparse.Namespace) -> None:
     os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
+    from severity_assets.defs.assets import Listener
     from severity_assets.defs.terminal import run_assets
     from severity_assets.history.evaluations import check_trial_name
     from severity_assets.plan import make_plan
@@ -42,21 +47,26 @@ def _run(options: argparse.Namespace) -> None:
 
     if options.trial is not None:
         check_trial_name(options.trial)
-    plan = make_plan(load_settings(options.config, options.source, options.dataset))
-    result = run_assets(plan, options.trial)
+    plan = make_plan(load_settings(options.config, options.source, options.dataset), options.config)
+    with status_line() as working:
+        result = run_assets(plan, options.trial, Listener(working, _tell_finished))
     if result.evaluation:
         metrics, record = result.evaluation.read_metrics(), result.evaluation.record
-        print("", describe_data(metrics), "", sep="\n")
+        say("", describe_data(metrics), "")
         print_table(comparison_rows(metrics))
         gate = record.gate_sentences
         sentences = [*gate, *metrics.verdict] if result.problem else [*metrics.verdict, *gate]
-        print("", *sentences, "", sep="\n")
+        say("", *sentences, "")
         if metrics.notice:
-            print(metrics.notice)
-        print(f"Report: {result.evaluation.folder / PAGE}", flush=True)
+            say(metrics.notice)
+        say(f"Report: {result.evaluation.folder / PAGE}")
         if warning := drift_warning(metrics):
             tell(f"warning: {warning}")
     if result.adoption:
-        print(*result.adoption.sentences)
+        say(" ".join(result.adoption.sentences))
     if result.problem:
         raise SeverityError(result.problem)
+
+
+def _tell_finished(asset: str, cache_hit: bool) -> None:
+    tell(f"{asset:<28}{'cached' if cache_hit else 'done'}")

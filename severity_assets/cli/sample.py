@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from severity_assets.cli.shared import AddCommand
+from severity_assets.cli.shared import AddCommand, say
 
 
 def register(add_command: AddCommand) -> None:
@@ -18,4 +18,4 @@ def _sample(options: argparse.Namespace) -> None:
     from severity_assets.datasets.sample import write_sample
 
     write_sample(options.file, options.rows, options.seed)
-    print(f"Wrote {options.rows:,} synthetic collisions to {options.file}")
+    say(f"Wrote {options.rows:,} synthetic collisions to {options.file}")

@@ -8,11 +8,10 @@ from severity_assets.cli.shared import (
     AddCommand,
     add_settings_options,
     print_table,
+    say,
+    status_line,
     tell,
 )
-
-MANY_ROWS = 50_000
-"""From this many rows on, the command says what it is working on."""
 
 
 def register(add_command: AddCommand) -> None:
@@ -51,31 +50,29 @@ def _score(options: argparse.Namespace) -> None:
     from severity_assets.sources.find import find_files, fingerprint
     from severity_assets.sources.read import read_files
 
-    settings, output = (
-        load_settings(options.config, dataset=options.dataset),
-        options.output.expanduser(),
-    )
+    settings = load_settings(options.config, dataset=options.dataset)
+    output = options.output.expanduser()
     paths = find_files(options.source, skip=own_folders(find_home()))
     paths = check_output(output, paths, overwrite=options.overwrite)
     model = choose_model(
-        options.model, settings, print, tell, options.allow_synthetic, "--allow-synthetic"
+        options.model, settings, say, tell, options.allow_synthetic, "--allow-synthetic"
     )
-    raw = read_files(fingerprint(paths), model.card.description, keep_blank_rows=True)
-    inputs = read_inputs(raw, model)
-    n_rows = sum(len(each.file.table) for each in inputs)
-    is_workbook = output.suffix.lower() == ".xlsx"
-    if is_workbook:
-        check_workbook_size(str(output), n_rows, max(each.file.table.shape[1] for each in inputs))
-    if n_rows >= MANY_ROWS:
-        tell(f"Scoring {n_rows:,} rows")
-    added = score_inputs(inputs, model, tell)
-    if n_rows >= MANY_ROWS and is_workbook:
-        tell("Writing the workbook, which takes several times as long as CSV or Parquet")
-    write_scored(inputs, added, output)
-    print(f"Scored {counted(n_rows, 'rows')} into {output}")
-    print(explain_decision(model.card))
+    with status_line() as working:
+        working(f"Reading {options.source}")
+        raw = read_files(fingerprint(paths), model.card.description, keep_blank_rows=True)
+        inputs = read_inputs(raw, model)
+        n_rows = sum(len(each.file.table) for each in inputs)
+        if output.suffix.lower() == ".xlsx":
+            n_columns = max(each.file.table.shape[1] for each in inputs)
+            check_workbook_size(str(output), n_rows, n_columns)
+        working(f"Scoring {counted(n_rows, 'rows')}")
+        added = score_inputs(inputs, model, tell, working)
+        working(f"Writing {output}")
+        write_scored(inputs, added, output)
+    say(f"Scored {counted(n_rows, 'rows')} into {output}")
+    say(explain_decision(model.card))
     if counts := count_expected(inputs, added, model.card):
         n_known = sum(each.observed for each in counts)
-        print(f"\nExpected against observed, where the severity is known ({n_known:,} of them):")
+        say(f"\nExpected against observed, where the severity is known ({n_known:,} of them):")
         rows = [[each.severity, f"{each.expected:,.1f}", f"{each.observed:,}"] for each in counts]
         print_table([["Severity", "Expected", "Observed"], *rows])

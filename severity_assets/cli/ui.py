@@ -14,7 +14,7 @@ from importlib import resources
 from pathlib import Path
 from urllib.parse import urlencode
 
-from severity_assets.cli.shared import AddCommand
+from severity_assets.cli.shared import AddCommand, say
 from severity_assets.errors import SeverityError
 
 QUIET = ("--log-level", "error")
@@ -46,7 +46,7 @@ def _ui(options: argparse.Namespace) -> None:
     }
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "severity_assets"]
     with serve_reports(home / "reports", port + 1) as reports:
-        print(f"The assets: {address}\nStop with Ctrl-C.", flush=True)
+        say(f"The assets: {address}\nStop with Ctrl-C.")
         threading.Thread(target=_open_when_up, args=(LOOPBACK, port, address), daemon=True).start()
         # Ctrl-C reaches Dagster from the terminal, and it must be left to stop its children. Set
         # first, since a Dagster that inherits "ignore" from a script cannot be stopped at all.

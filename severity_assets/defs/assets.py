@@ -4,20 +4,27 @@ Dagster never skips an unchanged asset, so every one materializes and says wheth
 already had its value.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import dagster as dg
 
-from severity_assets.checks import explain_failures
 from severity_assets.defs.display import Display
-from severity_assets.defs.handles import IO_MANAGER, RAW, Graph, Handle, find_upstream, require
+from severity_assets.defs.handles import (
+    IO_MANAGER,
+    RAW,
+    Graph,
+    Handle,
+    failure,
+    find_upstream,
+    require,
+)
 from severity_assets.defs.resources import COMPUTE, HOME, Home
 from severity_assets.defs.source import open_source, remember_source
 from severity_assets.defs.stage import Stage
-from severity_assets.errors import SeverityError, Tell
+from severity_assets.errors import SeverityError, Tell, printable
 from severity_assets.report.markdown import escape
 from severity_assets.report.sentences.data import SYNTHETIC_NOTICE
 from severity_assets.storage.files import explain_disk_errors
@@ -29,12 +36,13 @@ PROBLEM = "problem"
 Events = Iterator[dg.MaterializeResult[Any]]
 
 
-class Listener(Protocol):
+@dataclass(frozen=True)
+class Listener:
     """Follows a run in place of Dagster's log."""
 
-    def working(self, message: str) -> None: ...
-
-    def finished(self, asset: str, cache_hit: bool) -> None: ...
+    working: Tell
+    finished: Callable[[str, bool], None]
+    """Takes the asset's name, and True if its value came from the cache."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,10 @@ class Step:
 
     @property
     def tell(self) -> Tell:
-        return self.listener.working if self.listener else self.context.log.info
+        return self.listener.working if self.listener else self.log
+
+    def log(self, message: str) -> None:
+        self.context.log.info(printable(message))
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -59,7 +70,7 @@ class Step:
             with explain_disk_errors(self.home.folder):
                 yield
         except SeverityError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+            raise failure(str(error)) from None
 
     def finish(
         self,
@@ -92,10 +103,10 @@ class Step:
         failed = [spec for spec in specs if spec.name in failures]
         for spec in failed:
             if not spec.blocking:
-                self.context.log.warning(failures[spec.name])
+                self.context.log.warning(printable(failures[spec.name]))
         blocking = [failures[spec.name] for spec in failed if spec.blocking]
         if blocking:
-            raise dg.Failure(" ".join(blocking), allow_retries=False)
+            raise failure(" ".join(blocking))
 
 
 def _check_result(
@@ -148,7 +159,7 @@ def stage_asset(
             metadata | {"path": dg.MetadataValue.path(handle.stored.folder)},
             cache_hit=cache_hit,
             is_synthetic=synthetic,
-            failures=explain_failures(handle.stored.failures, graph.plan.settings.dataset),
+            failures=handle.explain_failures(graph.plan),
         )
 
     return materialize
@@ -172,7 +183,7 @@ def _fetch(
         )
         handle.entry = home.cache.put(stage.name, key, checked.value, checked.failures)
         handle.value = checked.value
-    if source:
+    if source and not home.trial:
         remember_source(home.folder, source)
     if RAW in inputs:
         inputs[RAW].release()  # the largest value of all, which only this stage reads

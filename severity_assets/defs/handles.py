@@ -16,7 +16,7 @@ from severity_assets.checks import explain_failures
 from severity_assets.defs.resources import Home
 from severity_assets.defs.source import recall_source
 from severity_assets.defs.stage import Stage
-from severity_assets.errors import SeverityError
+from severity_assets.errors import SeverityError, printable
 from severity_assets.evaluation import load_evaluation
 from severity_assets.history.evaluations import find_evaluation
 from severity_assets.history.record import StoredEvaluation
@@ -49,6 +49,9 @@ class Handle:
     def stored(self) -> Entry:
         assert self.entry is not None, "`require` has refused absent inputs"
         return self.entry
+
+    def explain_failures(self, plan: Plan) -> dict[str, str]:
+        return explain_failures(self.stored.failures, plan.settings.dataset, plan.settings_file)
 
     def release(self) -> None:
         """Frees the value's memory."""
@@ -99,8 +102,7 @@ def require(asset: str, inputs: Mapping[str, Handle], plan: Plan, home: Home) ->
     upstream = find_upstream(inputs)
     for name, handle in upstream.items():
         if handle.entry and handle.entry.failures:
-            failures = explain_failures(handle.entry.failures, plan.settings.dataset)
-            problems = " ".join(failures.values())
+            problems = " ".join(handle.explain_failures(plan).values())
             raise SeverityError(f"{asset} refuses {name}, whose check failed. {problems}")
     states = [
         f"{name} is {'out of date' if home.cache.has_any(name) else 'missing'}"
@@ -116,6 +118,11 @@ def require_report(asset: str, report: ReportHandle, plan: Plan, home: Home) -> 
     if report.evaluation is None or not report.evaluation.is_whole():
         raise cannot_run(asset, f"{REPORT} is missing or out of date")
     return report.evaluation
+
+
+def failure(message: str) -> dg.Failure:
+    """Fails a step with a mistake that the user must mend, so trying again is of no use."""
+    return dg.Failure(printable(message), allow_retries=False)
 
 
 def cannot_run(asset: str, why: str) -> SeverityError:
@@ -142,7 +149,7 @@ class HandleIOManager(dg.IOManager):
         try:
             return self._load(context.asset_key.path[-1], context.dagster_type.typing_type)
         except SeverityError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+            raise failure(str(error)) from None
 
     def _load(self, name: str, wanted: object) -> object:
         """A user's asset gets a table, or the stage's own type if it asks for that."""

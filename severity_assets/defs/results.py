@@ -6,6 +6,7 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 
+from severity_assets.checks import name_settings_file
 from severity_assets.defs.assets import Events, Listener, Step, is_synthetic
 from severity_assets.defs.display import show_report
 from severity_assets.defs.handles import (
@@ -25,7 +26,7 @@ from severity_assets.errors import SeverityError
 from severity_assets.features.bundles import gather_bundles
 from severity_assets.history.evaluations import find_evaluation
 from severity_assets.history.in_use import offer_model
-from severity_assets.history.judge import judge
+from severity_assets.history.judge import Judgement, judge
 from severity_assets.history.origin import Origin, find_origin
 from severity_assets.history.publish import publish
 from severity_assets.history.record import StoredEvaluation
@@ -89,9 +90,9 @@ def report_asset(graph: Graph, code_version: str, listener: Listener | None) -> 
             metrics = judgement.evaluation.read_metrics()
         page, gate_outcome = stored.folder / PAGE, " ".join(judgement.sentences)
         opening = [] if judgement.passed else judgement.sentences
-        context.log.info(f"{' '.join([*opening, *metrics.verdict])} Report: {page}")
+        step.log(f"{' '.join([*opening, *metrics.verdict])} Report: {page}")
         failures = {
-            GATE: "" if judgement.passed else gate_outcome,
+            GATE: "" if judgement.passed else _explain_miss(judgement, plan),
             NO_DRIFT: drift_warning(metrics),
         }
         yield from step.finish(
@@ -105,6 +106,11 @@ def report_asset(graph: Graph, code_version: str, listener: Listener | None) -> 
         )
 
     return metrics_report
+
+
+def _explain_miss(judgement: Judgement, plan: Plan) -> str:
+    """The settings file is named here and not in the report, which may be passed on."""
+    return " ".join([*judgement.sentences, name_settings_file(plan.settings_file)])
 
 
 def _publish(
@@ -156,13 +162,13 @@ def final_asset(graph: Graph, code_version: str, listener: Listener | None) -> d
             stored = require_report(FINAL, metrics_report, plan, step.home)
             judgement = judge(stored, plan.settings, as_latest=False)
             if not judgement.passed:
-                raise SeverityError(" ".join(judgement.sentences))
+                raise SeverityError(_explain_miss(judgement, plan))
             name = judgement.model
             if name and not is_saved(stored.model_folder(name)):
                 cache_hit = _save(name, stored, metrics_report.inputs, plan, step)
             adoption = offer_model(stored, name)
         outcome = " ".join(adoption.sentences)
-        context.log.info(outcome)
+        step.log(outcome)
         shown: dict[str, object] = {"outcome": outcome, "in_use": adoption.in_use}
         if name:
             shown |= {"model": name, "path": dg.MetadataValue.path(stored.model_folder(name))}

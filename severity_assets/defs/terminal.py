@@ -1,33 +1,18 @@
-"""`severity run`: the same assets in this process, with progress and a short summary."""
+"""`severity run`: the same assets in this process, with a listener in place of the log."""
 
 import logging
 import os
 from dataclasses import dataclass
 
 import dagster as dg
-from rich.console import Console
-from rich.status import Status
-from rich.text import Text
 
 from severity_assets.defs.assemble import build_definitions
+from severity_assets.defs.assets import Listener
 from severity_assets.defs.automation import JOB
 from severity_assets.defs.handles import FINAL, REPORT
 from severity_assets.history.in_use import Adoption
 from severity_assets.history.record import StoredEvaluation
 from severity_assets.plan import Plan
-
-
-class Progress:
-    """Prints a line for each asset and, on a terminal, what the running one is doing."""
-
-    def __init__(self, status: Status) -> None:
-        self.status = status
-
-    def working(self, message: str) -> None:
-        self.status.update(Text(message))
-
-    def finished(self, asset: str, cache_hit: bool) -> None:
-        self.status.console.out(f"{asset:<28}{'cached' if cache_hit else 'done'}", highlight=False)
 
 
 @dataclass(frozen=True)
@@ -39,22 +24,18 @@ class RunResult:
     """Why the run failed, if it did."""
 
 
-def run_assets(plan: Plan, trial: str | None) -> RunResult:
+def run_assets(plan: Plan, trial: str | None, listener: Listener) -> RunResult:
     @dg.logger
     def silent(context: dg.InitLoggerContext) -> logging.Logger:
         logger = logging.Logger("severity")
         logger.addHandler(logging.NullHandler())
         return logger
 
-    status = Console(stderr=True).status("Starting")
     definitions = dg.Definitions.merge(
-        build_definitions(plan, trial, Progress(status)), dg.Definitions(loggers={"silent": silent})
+        build_definitions(plan, trial, listener), dg.Definitions(loggers={"silent": silent})
     )
     is_shared = os.environ.get("DAGSTER_HOME")
-    with (
-        status,
-        dg.DagsterInstance.get() if is_shared else dg.DagsterInstance.ephemeral() as instance,
-    ):
+    with dg.DagsterInstance.get() if is_shared else dg.DagsterInstance.ephemeral() as instance:
         job = definitions.resolve_job_def(JOB.name)
         result = job.execute_in_process({"loggers": {"silent": {}}}, instance, raise_on_error=False)
     made = {event.step_key for event in result.get_asset_materialization_events()}

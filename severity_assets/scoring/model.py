@@ -1,16 +1,20 @@
 """A fitted model, and its ratings of rows that may lack some of its predictors."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from severity_assets.errors import Tell, stay_quiet
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import collapse
 from severity_assets.features.training import PLACE, Training
 from severity_assets.findings.reasons import explain
+from severity_assets.models.cross_validation import word_time_left
 from severity_assets.models.learner import Fitted, Probabilities, fit_learner
 from severity_assets.models.parallel import local_workers
 from severity_assets.scoring.card import Card
@@ -22,6 +26,7 @@ _Fit = tuple[Fitted, Training]
 
 MAX_REFITS = 8
 MIN_ROWS_PER_CORE = 5_000
+MAX_ROWS_PER_PART = 20_000
 
 
 @dataclass(frozen=True)
@@ -47,24 +52,35 @@ class Model:
     def pack(self) -> FinalFit:
         return pack_fit(self.card.spec, self.fitted, self.training)
 
-    def rate(self, predictors: pd.DataFrame, points: pd.DataFrame, known: pd.DataFrame) -> Ratings:
+    def rate(
+        self,
+        predictors: pd.DataFrame,
+        points: pd.DataFrame,
+        known: pd.DataFrame,
+        progress: Tell = stay_quiet,
+    ) -> Ratings:
         """`known` tells, by row and predictor, which of the imputed values may be used.
 
         Any value put in place of an absent one would be taken as evidence. So such rows get a
         model refitted, on the saved training rows, with only the predictors that they have.
         """
-        ratings = self.rate_unknown(len(known))
+        ratings, started = self.rate_unknown(len(known)), time.monotonic()
         with local_workers() as workers:
             batches = []
             for names, rows in _batch_by_gaps(known):
                 fit = workers.submit(self._fit_with, names)
                 examples, position = _pick_examples(predictors, names, rows)
-                n_parts = min(workers.n_threads, -(-len(examples) // MIN_ROWS_PER_CORE))
+                n_parts = _count_parts(len(examples), workers.n_threads)
                 parts = [
                     workers.submit(self._rate_part, fit, predictors.iloc[part], points.iloc[part])
                     for part in np.array_split(examples, n_parts)
                 ]
                 batches.append((rows, position, parts))
+            tasks = [part for *_, parts in batches for part in parts]
+            for n_done, task in enumerate(tasks, start=1):
+                workers.result(task)
+                left = word_time_left(time.monotonic() - started, n_done, len(tasks))
+                progress(f"{n_done / len(tasks):.0%} scored{left}")
             for rows, position, parts in batches:
                 rated = join_ratings([workers.result(part) for part in parts])
                 ratings.probabilities[rows] = rated.probabilities[position]
@@ -93,6 +109,12 @@ class Model:
             if len(self._refits) <= MAX_REFITS:
                 self._refits[names] = fit
         return fit
+
+
+def _count_parts(n_rows: int, n_threads: int) -> int:
+    """As many for each core that is worth using, and each small enough to show progress."""
+    n_cores = min(n_threads, ceil(n_rows / MIN_ROWS_PER_CORE))
+    return n_cores * ceil(n_rows / n_cores / MAX_ROWS_PER_PART)
 
 
 def _batch_by_gaps(known: pd.DataFrame) -> Iterator[tuple[tuple[str, ...], Positions]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.scoring_input import ScoringInput, read_for_scoring
-from severity_assets.errors import SeverityError, Tell
+from severity_assets.errors import SeverityError, Tell, stay_quiet
 from severity_assets.features.encode import map_classes
 from severity_assets.findings.review_list import ksi_probability
 from severity_assets.performance.costs import decide
@@ -47,8 +47,8 @@ def score_collisions(
         _refuse_synthetic(model.card, "model", allow_synthetic, "allow_synthetic=True")
     elif not isinstance(model, str | Path | None):
         raise SeverityError(
-            f"model: is a {type(model).__name__}. Give a result's `model`, or the name or folder "
-            "of an evaluation."
+            "model: is no model, name or path. Give a result's `model`, or the name or folder of "
+            "an evaluation."
         )
     else:
         settings = load_settings()
@@ -99,9 +99,11 @@ def read_inputs(raw: Raw, model: Model) -> list[ScoringInput]:
     return inputs
 
 
-def score_inputs(inputs: Sequence[ScoringInput], model: Model, tell: Tell) -> pd.DataFrame:
+def score_inputs(
+    inputs: Sequence[ScoringInput], model: Model, tell: Tell, progress: Tell = stay_quiet
+) -> pd.DataFrame:
     """The new columns, for the rows of one input after another."""
-    ratings = join_ratings([_rate(each, model, tell) for each in inputs])
+    ratings = join_ratings([_rate(each, model, tell, progress) for each in inputs])
     taken = {name for each in inputs for name in each.file.table.columns}
     return _tabulate(ratings, model.card, taken, tell)
 
@@ -118,7 +120,7 @@ def _check_input(read: ScoringInput, model: Model) -> None:
         )
 
 
-def _rate(read: ScoringInput, model: Model, tell: Tell) -> Ratings:
+def _rate(read: ScoringInput, model: Model, tell: Tell, progress: Tell) -> Ratings:
     def note(message: str) -> None:
         tell(f"{read.file.name}: {message}")
 
@@ -131,7 +133,9 @@ def _rate(read: ScoringInput, model: Model, tell: Tell) -> Ratings:
     if is_filled.any():
         points = read.points[is_filled]
         predictors, known = prepare_predictors(read.predictors[is_filled], points, model, note)
-        rated = model.rate(predictors, points, known)
+        rated = model.rate(
+            predictors, points, known, lambda done: progress(f"{read.file.name}: {done}")
+        )
         ratings.probabilities[is_filled] = rated.probabilities
         ratings.reasons[is_filled] = rated.reasons
     return ratings

@@ -83,3 +83,24 @@ def test_a_table_that_failed_a_check_is_refused(home):
     home.put(table.assign(PEDCOUNT=table["FATALITIES"]))
     assert not home.run("*mine", [mine]).success
     assert "PEDCOUNT gives the label away" in home.run("mine", [mine]).problem
+
+
+IN_PROCESSES = """
+import dagster as dg
+from severity_assets import definitions
+
+@dg.asset
+def mine(cleaned_collisions, metrics_report) -> None:
+    assert len(cleaned_collisions) == metrics_report.metrics.data.rows_used
+
+job = dg.define_asset_job("apart", "metrics_report*", executor_def=dg.multiprocess_executor)
+defs = dg.Definitions.merge(definitions.defs, dg.Definitions(assets=[mine], jobs=[job]))
+"""
+
+
+@pytest.mark.slow
+def test_each_asset_can_run_in_a_process_of_its_own(evaluated):
+    (evaluated.path / "mine.py").write_text(IN_PROCESSES)
+    code, output = evaluated.command("dagster", "job", "execute", "-f", "mine.py", "-j", "apart")
+    assert code == 0, output
+    assert output.count("STEP_WORKER_STARTED") == output.count("STEP_SUCCESS") == 3

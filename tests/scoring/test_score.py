@@ -4,6 +4,8 @@ import pytest
 
 from severity_assets import score_collisions
 from severity_assets.errors import SeverityError
+from severity_assets.scoring.score import read_inputs, score_inputs
+from severity_assets.sources.read import read_frames
 from tests.scoring.towns import (
     ADDED,
     CLASSES,
@@ -140,3 +142,12 @@ def test_linked_tables_come_as_a_dict_and_the_main_one_goes_back(tmp_path):
     assert np.allclose(scored[PROBABILITIES], probabilities(new_rows(), flat))
     with pytest.raises(SeverityError, match="people"):
         score_collisions({"crashes": tables["crashes"]}, linked)
+
+
+def test_a_long_table_is_scored_in_parts_that_tell_their_progress(model, monkeypatch):
+    inputs, told = read_inputs(read_frames({"new": new_rows()}), model), []
+    whole = score_inputs(inputs, model, print)
+    monkeypatch.setattr("severity_assets.scoring.model.MAX_ROWS_PER_PART", 20)
+    pd.testing.assert_frame_equal(score_inputs(inputs, model, print, told.append), whole)
+    assert len(told) > 2
+    assert told[-1] == "new: 100% scored"

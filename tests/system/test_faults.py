@@ -16,8 +16,9 @@ import pandas as pd
 import pytest
 import tomlkit
 
-from severity_assets.history.evaluations import read_evaluation
-from severity_assets.scoring.saved import find_model, read_card
+from severity_assets.history.record import read_evaluation
+from severity_assets.scoring.load import find_model
+from severity_assets.scoring.saved import read_card
 from severity_assets.scoring.score import score_collisions
 from severity_assets.settings import Settings
 from severity_assets.sources import limits
@@ -34,7 +35,7 @@ def stored(home):
 def assert_whole(home):
     assert read_evaluation(home.latest).is_whole()
     assert len(pd.read_parquet(home.latest / "predictions.parquet"))
-    assert read_card(find_model(home.path / "reports", Settings()))
+    assert read_card(find_model(None, Settings()))
     assert score_collisions(export()[:5])["p_fatal"].notna().all()
 
 
