@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -103,9 +103,9 @@ def one_hot_columns(codes: Matrix, vocabulary: Vocabulary) -> Iterator[NDArray[A
             yield from ((values == code).view(np.uint8) for code in range(len(feature.columns)))
 
 
-def to_one_hot(codes: Matrix, vocabulary: Vocabulary, order: Literal["C", "F"] = "C") -> Matrix:
+def to_one_hot(codes: Matrix, vocabulary: Vocabulary) -> Matrix:
     width = sum(len(feature.columns) for feature in vocabulary)
     x = np.empty((len(codes), width), dtype=np.float32, order="F")
     for index, column in enumerate(one_hot_columns(codes, vocabulary)):
         x[:, index] = column
-    return np.asarray(x, order=order)
+    return np.ascontiguousarray(x)

@@ -39,8 +39,7 @@ class CollapsedForest(Learner):
         return self.grow(examples.codes, examples.counts, examples.vocabulary)
 
     def grow(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
-        # A tree is grown a column at a time, so each column is kept together in memory.
-        x = to_one_hot(codes, vocabulary, order="F")
+        x = to_one_hot(codes, vocabulary)
         bootstrap = Bootstrap(counts, self._draw_weights(counts))
         self.axes_ = helmert(counts.shape[1]).T
         self.trees_ = []
