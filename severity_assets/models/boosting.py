@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from severity_assets.features.impute import is_numeric
 from severity_assets.features.training import Counts
 from severity_assets.features.vocabulary import Matrix, Vocabulary
+from severity_assets.models.binning import learn_columns
 from severity_assets.models.chain import Floats, OrdinalChain, blocks_of, weighted_rows
 from severity_assets.models.learner import Examples
 
-PRIOR_ROWS = 20
-"""A level's mean is pulled towards the overall one with the weight of this many rows."""
 MIN_LEAF_ROWS = 20
 USUAL_ROUNDS = 50
 MAX_ROUNDS = 300
@@ -31,13 +28,7 @@ Boosters = list[tuple[HistGradientBoostingClassifier, int]]
 
 @dataclass
 class OrdinalBoosting(OrdinalChain):
-    """A level enters as its mean severity, so that one split can part the mild from the grave.
-
-    scikit-learn's own handling of categories ignores levels with under ten rows, whatever their
-    weight, and collapsing can leave a level of thousands with fewer.
-
-    `rounds`, `learning_rate`, `n_leaves` and `column_share` follow the data where they are None.
-    """
+    """`rounds`, `learning_rate`, `n_leaves` and `column_share` follow the data where None."""
 
     seed: int = 0
     rounds: int | None = None
@@ -49,28 +40,13 @@ class OrdinalBoosting(OrdinalChain):
     """None leaves the binning to scikit-learn, which is slow at it when rows have weights."""
 
     def learn_design(self, examples: Examples) -> None:
-        counts = examples.counts
-        n_rows, ranks = counts.sum(axis=1), counts @ np.arange(counts.shape[1])
-        prior = PRIOR_ROWS * ranks.sum() / n_rows.sum()
-        self.level_means_: dict[int, Floats] = {}
-        self.bin_edges_: dict[int, Floats] = {}
-        for index, feature in enumerate(examples.vocabulary):
-            values = examples.codes[:, index]
-            if not is_numeric(feature.kind):
-                level, size = values.astype(np.intp), len(feature.levels) + 1
-                total, n = np.bincount(level, ranks, size), np.bincount(level, n_rows, size)
-                self.level_means_[index] = (total + prior) / (n + PRIOR_ROWS)
-            elif self.n_bins and len(pd.unique(values)) > self.n_bins:
-                shares = np.arange(1, self.n_bins) / self.n_bins
-                self.bin_edges_[index] = np.nanquantile(values, shares, method="inverted_cdf")
+        self.columns_ = learn_columns(examples, self.n_bins)
 
     def design(self, codes: Matrix, vocabulary: Vocabulary) -> Floats:
-        x = codes.astype(np.float64, order="C")
-        for index, means in self.level_means_.items():
-            x[:, index] = means[codes[:, index].astype(np.intp)]
-        for index, edges in self.bin_edges_.items():
-            values = codes[:, index]
-            x[:, index] = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+        x = np.empty((len(codes), len(self.columns_)))
+        for rows in blocks_of(codes):
+            for index, column in enumerate(self.columns_):
+                x[rows, index] = column.read(codes[rows])
         return x
 
     def fit_binary(self, step: Examples) -> tuple[Boosters, Floats]:
@@ -117,7 +93,7 @@ class OrdinalBoosting(OrdinalChain):
             learning_rate=self.learning_rate or np.clip(0.018 * n_cases**0.25, 0.15, 0.3),
             max_leaf_nodes=self.n_leaves or int(np.clip(np.sqrt(n_cases * n_columns) / 20, 8, 32)),
             l2_regularization=self.l2,
-            max_features=self.column_share or min(0.5, 2 / np.sqrt(n_columns)),
+            max_features=self.column_share or min(0.5, 2 / np.sqrt(len(self.columns_))),
             max_bins=self.n_bins or 255,
             # scikit-learn counts samples, and would forbid splits on a few predictors alone.
             min_samples_leaf=max(1, round(MIN_LEAF_ROWS * n_samples / step.counts.sum())),
@@ -128,5 +104,5 @@ class OrdinalBoosting(OrdinalChain):
         codes, y, weight = weighted_rows(step.codes, answers)
         x = self.design(codes, step.vocabulary)
         # A number that none of these rows has cannot be binned; as a constant it is ignored.
-        x[:, np.isnan(codes).all(axis=0)] = 0
+        x[:, np.isnan(x).all(axis=0)] = 0
         return x, y, weight

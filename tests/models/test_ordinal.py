@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from severity_assets.models import binning
 from severity_assets.models.boosting import USUAL_ROUNDS, OrdinalBoosting
 from severity_assets.models.cross_validation import word_time_left
 from severity_assets.models.learner import fit_learner
@@ -30,6 +31,18 @@ def rounds_of(training):
 def test_boosting_grows_on_a_rich_signal_and_stops_on_noise_that_a_collisions_rows_repeat():
     assert rounds_of(numbers(4000, 4, signal=3)) > 1.5 * USUAL_ROUNDS
     assert rounds_of(numbers(1500, 4, signal=0, group_size=5)) < USUAL_ROUNDS / 4
+
+
+def test_flags_that_share_a_column_keep_their_effects(monkeypatch):
+    monkeypatch.setattr(binning, "MIN_FLAG_CELLS", 0)
+    rng = np.random.default_rng(0)
+    flags = rng.random((5, 4000)) < np.array([[0.1], [0.2], [0.3], [0.5], [0.8]])
+    chance = expit(2.0 * flags[0] - 2.0 * flags[1] + flags[2] * flags[4] - 1)
+    columns = {f"flag{at}": np.where(flag, "yes", "no") for at, flag in enumerate(flags)}
+    table = imputed(columns, (rng.random(4000) < chance).astype(int), ["same", "worse"])
+    fitted = fit_learner(OrdinalBoosting(), bundles_of(table)[0].training())
+    assert len(fitted.learner.columns_) == 2
+    assert np.abs(fitted.predict(table.predictors)[:, 1] - chance).mean() < 0.03
 
 
 def test_held_out_rows_are_whole_collisions():
