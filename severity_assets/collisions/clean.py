@@ -26,6 +26,7 @@ from severity_assets.datasets.description import PLACE, Description
 from severity_assets.errors import SeverityError
 from severity_assets.settings import Rows
 from severity_assets.sources.raw import Raw
+from severity_assets.words import listed
 
 SECOND_COPY = "second copy of a file"
 REPEATED_RECORD = "repeat of a record"
@@ -133,7 +134,7 @@ def _count_classes(severity: np.ndarray, description: Description) -> dict[str, 
 
 
 def _name_source(files: Sequence[DescribedFile]) -> str:
-    return ", ".join(file.name for file in files[:3]) + (", ..." if files[3:] else "")
+    return listed((file.name for file in files), most=3)
 
 
 def _check_enough(

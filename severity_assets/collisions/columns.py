@@ -70,6 +70,8 @@ class DescribedFile:
         self.notes = list(file.notes)
         self.shown_orders: set[DateOrder] = set()
         """The orders of day and month that the dates read so far have shown."""
+        self.days: dict[str | None, np.ndarray] = {}
+        """By column, the days that have been read, since joins and ages ask for them again."""
         self.links: dict[str, Link] = {}
         """By table, the rows that were joined to this file."""
         self._distinct: dict[int, tuple[np.ndarray, pa.Array]] = {}

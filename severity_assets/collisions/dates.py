@@ -27,11 +27,13 @@ _MEND = "Mend it, or if it stands for a blank, add it to `missing` in the datase
 
 def read_days(file: DescribedFile, name: str | None) -> np.ndarray:
     """The local day in each row of a column, or NaT."""
-    days = np.full(file.n_rows, "NaT", DATE_DTYPE)
-    for column in file.columns(name, missing=[UNKNOWN]):
-        moments = _moments(file, _spell_out(column))
-        days[column.rows] = moments.astype("datetime64[D]")[column.codes]
-    return days
+    if name not in file.days:
+        days = np.full(file.n_rows, "NaT", DATE_DTYPE)
+        for column in file.columns(name, missing=[UNKNOWN]):
+            moments = _moments(file, _spell_out(column))
+            days[column.rows] = moments.astype("datetime64[D]")[column.codes]
+        file.days[name] = days
+    return file.days[name].copy()
 
 
 def read_minutes(file: DescribedFile, *, local_only: bool = True) -> np.ndarray:

@@ -17,6 +17,7 @@ from severity_assets.datasets.description import Description
 from severity_assets.datasets.sections import Table
 from severity_assets.errors import SeverityError
 from severity_assets.sources.raw import Raw, RawFile
+from severity_assets.words import listed
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def join_tables(
 
 
 def _missing_table(raw: Raw, name: str, table: Table) -> SeverityError:
-    found = ", ".join(file.name for file in raw.files[:6]) + (", ..." if raw.files[6:] else "")
+    found = listed((file.name for file in raw.files), most=6)
     return SeverityError(
         f"The table {name!r} is missing: no file is named {' or '.join(table.files)}. The source "
         f"has {found}. Give the folder that holds all the tables, or in Python a dict of "

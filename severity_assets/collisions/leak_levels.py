@@ -113,8 +113,3 @@ def _cut_into_ranges(column: str, numbers: Array) -> Levels:
     codes = np.where(is_blank, 0, np.searchsorted(tops, numbers) + 1)
     names = np.array([BLANK, *ranges], dtype=object)
     return Levels(column, codes, names, numbers.clip(-_HUGE, _HUGE), is_range=True)
-
-
-def join_words(words: list[str], last: str) -> str:
-    """As in "a, b or c"."""
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from severity_assets.collisions.leak_levels import RARE, Array, Labels, Leak, Levels, join_words
+from severity_assets.collisions.leak_levels import RARE, Array, Labels, Leak, Levels
 from severity_assets.collisions.leak_rules import MAX_CHANCE, MIN_ODDS_LIFT, state_evidence
+from severity_assets.words import listed
 
 MAX_EXCEPTIONS = 1 / 500
 """The share of a pure set of rows that may be slips in the record."""
@@ -105,7 +106,7 @@ def _as_siblings(choices: Sequence[_Choice], labels: Labels, cut: int) -> Iterat
         return
     rows = np.any([each.rows for each in siblings], axis=0)
     if _proves_a_leak(rows, labels, cut, math.comb(len(rare), len(siblings)), is_presence=True):
-        where = join_words([f"{each.levels.column} is {each.words}" for each in siblings], "or")
+        where = listed((f"{each.levels.column} is {each.words}" for each in siblings), last="or")
         for each in siblings:
             yield Leak(each.levels.column, _state(where, rows, labels, cut))
 

@@ -94,7 +94,7 @@ def find_consequence(levels: Levels, name: str, labels: Labels) -> Leak | None:
     else:
         sizes, sums = np.bincount(codes), np.bincount(codes, severity - severity.mean())
         statistic = (sums[sizes > 0] ** 2 / sizes[sizes > 0]).sum() / severity.var()
-        n_degrees = max(1, np.count_nonzero(sizes) - 1)
+        n_degrees = max(1, int(np.count_nonzero(sizes)) - 1)
     if chdtrc(n_degrees, statistic) > MAX_CHANCE_OF_CONSEQUENCE:
         return None
     evidence = f"it goes with severity, and is named as {CONSEQUENCE}"

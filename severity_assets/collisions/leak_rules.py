@@ -12,8 +12,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.leak_levels import Array, Labels, Levels, join_words
+from severity_assets.collisions.leak_levels import Array, Labels, Levels
 from severity_assets.statistics import wilson
+from severity_assets.words import listed
 
 # A rule that agrees with the outcome.
 MIN_BALANCED_ACCURACY = 0.93
@@ -80,7 +81,7 @@ def _findings(
         if fit[best] > 0:
             chosen = ranking[: best + 1]
             commonest = values[chosen[np.argsort(-sizes[chosen], kind="stable")]]
-            where = f"{subject} is {_list(commonest)}"
+            where = f"{subject} is {listed(commonest, most=3, last='or')}"
             evidence = state_evidence(where, outcome, hits[best], picked[best], n_outcome, n_rows)
             yield float(fit[best]), evidence
 
@@ -146,10 +147,3 @@ def state_evidence(
         f"{hits:,} of the {picked:,} rows where {where} are {outcome}, "
         f"against {n_outcome - hits:,} of the other {n_rows - picked:,}"
     )
-
-
-def _list(values: Array, n_shown: int = 3) -> str:
-    names = list(values[:n_shown])
-    if len(values) > n_shown:
-        names.append(f"{len(values) - n_shown} more")
-    return join_words(names, "or")

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from severity_assets.collisions.leak_levels import BLANK, Array, Labels, Leak, Levels, join_words
+from severity_assets.collisions.leak_levels import BLANK, Array, Labels, Leak, Levels
 from severity_assets.collisions.leak_rules import beats_luck, find_rule, state_evidence
+from severity_assets.words import listed
 
 ROWS_A_SIDE = 1000
 MIN_ROWS_A_SIDE = 8
@@ -137,7 +138,7 @@ def _regress(columns: Sequence[Levels], is_worse: Array, rows: Array, outcome: s
     used = [each for term in terms for each in (pair if term is crossed else [term])]
     names = list(dict.fromkeys(each.column for each in used))
     hits, alarms, misses, _ = cells
-    where = f"a model of {join_words(names, 'and')} expects it"
+    where = f"a model of {listed(names)} expects it"
     evidence = state_evidence(where, outcome, hits, hits + alarms, hits + misses, len(rows))
     return Leak(names[0], evidence, tuple(names[1:]))
 
@@ -168,7 +169,7 @@ def _find_best_pair(
         right = worse * (worse - 1 / n_worse > milder) + milder * (milder - 1 / n_milder > worse)
         fits[first, :first] = right.sum(axis=1)
     later, earlier = np.unravel_index(fits.argmax(), fits.shape)
-    return columns[earlier], columns[later]
+    return columns[int(earlier)], columns[int(later)]
 
 
 def _cross(one: Levels, other: Levels, sample: Array) -> Levels:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from severity_assets.collisions.leak_levels import Labels, Leak, Levels, join_words, read_levels
+from severity_assets.collisions.leak_levels import Labels, Leak, Levels, read_levels
 from severity_assets.collisions.leak_purity import find_pure_columns
 from severity_assets.collisions.leak_roles import (
     SAMPLING_WEIGHT,
@@ -21,6 +21,7 @@ from severity_assets.collisions.leak_together import find_joint_leak, find_remai
 from severity_assets.collisions.tables import Cleaned, Kind
 from severity_assets.datasets.description import Description
 from severity_assets.sources.text import fold_header
+from severity_assets.words import listed
 
 
 def check_leaks(cleaned: Cleaned, description: Description) -> list[str]:
@@ -39,7 +40,7 @@ def check_leaks(cleaned: Cleaned, description: Description) -> list[str]:
         *find_leaks(cleaned.predictors[others], cleaned.kinds, severity, groups, headers),
     ]
     return [
-        f"{join_words([leak.column, *leak.partners], 'and')} "
+        f"{listed([leak.column, *leak.partners])} "
         f"{'together give' if leak.partners else 'gives'} the label away: {leak.evidence}."
         for leak in leaks
     ]

@@ -22,6 +22,8 @@ _EVENT_NAME = r"(crash|accident|collision|inc|occur)\w*"
 _UPDATE_NAME = r"mod(dttm|date|ified)\w*|\w*(updat|edit|amend)\w*"
 _OTHER_EVENT_NAME = rf"{_UPDATE_NAME}|(report|notif|add|creat|birth|arriv|respon|clear)\w*|dob"
 _PLACEHOLDER = r"0+[-/.]0+[-/.]0+[ 0:]*|9+[-/.:]9+[-/.: 9]*"
+_NUMERIC_CLOCK = r"\d{1,4}(\.0)?|0[.,]\d+|\d\d?:\d\d"
+"""With a colon too, since some years of a source may write one."""
 _YEAR = r"\d{4}(\.0)?"
 _SHORT_YEAR = r"[0-4]?\d(\.0)?"
 _MOST = 0.8
@@ -167,7 +169,7 @@ def _unlikelihood(each: Field) -> tuple[bool, bool]:
 def _is_clock(each: Field) -> bool:
     is_named = each.is_named(_CLOCK_NAME) and not each.is_named(rf"{_OTHER_EVENT_NAME}|min\w*")
     # Fewer distinct numbers than this are codes for parts of the day.
-    is_numeric = _mostly(each, r"\d{1,4}(\.0)?|0[.,]\d+") and len(each.values) > 12
+    is_numeric = len(each.values) > 12 and _mostly(each, _NUMERIC_CLOCK)
     return _mostly(each, WRITTEN_CLOCK) or (is_named and is_numeric)
 
 

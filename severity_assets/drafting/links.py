@@ -218,7 +218,7 @@ def _read_reference(survey: Survey, column: Field, scope: str | None) -> Referen
         year = Field(scope, codes[survey.file_of_row], years, survey.n_rows)
         return Reference((column.name,), _combine([column, year]))
     other = survey.find(scope)
-    return other and Reference((column.name, other.name), _combine([column, other]))
+    return Reference((column.name, other.name), _combine([column, other])) if other else None
 
 
 def _combine(fields: Sequence[Field]) -> Field:

@@ -232,3 +232,9 @@ def test_arrow_and_the_csv_module_read_alike(lines):
 
     # A blank line leaves the file to the csv module.
     assert read("") == read("\n")
+
+
+def test_parquets_bytes_are_text_where_they_can_be(tmp_path):
+    table = pa.table({"sev": ["low", "high"], "x": [b"dry", b"\xff\x00\x01"]})
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert as_list(clean(tmp_path, town()).predictors["x"])[0] == "dry"
