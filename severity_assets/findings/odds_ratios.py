@@ -23,6 +23,7 @@ from severity_assets.findings.odds_table import (
     RiskFactors,
     Status,
 )
+from severity_assets.models.parallel import local_workers
 from severity_assets.performance.intervals import MIN_COLLISIONS_TO_JUDGE
 from severity_assets.settings import Target
 from severity_assets.statistics import Z
@@ -78,12 +79,12 @@ def estimate_risk_factors(
         Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases))
         for name, cases in is_case.items()
     ]
-    # Records without details are blank everywhere at once, which is no overlap between predictors.
-    overlap = measure_overlap(predictors, np.bincount(pattern, ~cleaned.without_details))
-    return RiskFactors(
-        clustered=group is not None,
-        outcomes=[_estimate(each, predictors, overlap, labels) for each in outcomes],
-    )
+    with local_workers() as workers:
+        # Records without details are blank everywhere at once, which is no overlap of predictors.
+        overlap = measure_overlap(predictors, np.bincount(pattern, ~cleaned.without_details))
+        tasks = [workers.submit(_estimate, each, predictors, overlap, labels) for each in outcomes]
+        estimates = [workers.result(task) for task in tasks]
+    return RiskFactors(clustered=group is not None, outcomes=estimates)
 
 
 def _estimate(

@@ -11,12 +11,13 @@ from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import map_classes
+from severity_assets.features.split import Split
 from severity_assets.findings.reasons import explain
 from severity_assets.findings.review_results import mild_classes
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.cross_validation import fold_fit
 from severity_assets.models.learner import Probabilities
-from severity_assets.models.parallel import single_threaded
+from severity_assets.models.parallel import local_workers
 from severity_assets.models.predictions import Predictions
 from severity_assets.settings import Target
 
@@ -82,13 +83,18 @@ def _out_of_fold_reasons(
     labels: Mapping[str, str],
 ) -> pd.Series:
     """Each listed bundle's reasons, from the very fit that rated it."""
+
+    def explain_fold(split: Split) -> list[str]:
+        fitted = fold_fit(spec, bundles, predictions, split)
+        predictors, points = bundles.select(listed[split.test[listed]])
+        return explain(fitted, bundles.training(split.train), predictors, labels, points)
+
+    splits = [
+        each for each in bundles.folds.splits() if each.repeat == 0 and each.test[listed].any()
+    ]
     reasons = np.full(len(listed), "", dtype=object)
-    for split in bundles.folds.splits():
-        is_own = split.test[listed]
-        if split.repeat == 0 and is_own.any():
-            fitted = fold_fit(spec, bundles, predictions, split)
-            predictors, points = bundles.select(listed[is_own])
-            training = bundles.training(split.train)
-            with single_threaded():
-                reasons[is_own] = explain(fitted, training, predictors, labels, points)
+    with local_workers() as workers:
+        tasks = [workers.submit(explain_fold, split) for split in splits]
+        for split, task in zip(splits, tasks, strict=True):
+            reasons[split.test[listed]] = workers.result(task)
     return pd.Series(reasons, dtype="str")
