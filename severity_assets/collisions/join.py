@@ -79,10 +79,10 @@ def join_tables(
 
 
 def _missing_table(raw: Raw, name: str, table: Table) -> SeverityError:
-    found = listed((file.name for file in raw.files), most=6)
+    found = listed((repr(file.name) for file in raw.files), most=6)
     return SeverityError(
         f"The table {name!r} is missing: no file is named {' or '.join(table.files)}. The source "
-        f"has {found}. Give the folder that holds all the tables, or in Python a dict of "
+        f"has only {found}. Give the folder that holds all the tables, or in Python a dict of "
         "DataFrames by table."
     )
 

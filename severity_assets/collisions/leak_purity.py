@@ -7,6 +7,7 @@ A strong cause raises the odds, but has its exceptions. Without any, far fewer r
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -49,16 +50,33 @@ class _Choice:
         n_rows = self.counts.sum()
         return bool(n_rows and self.counts[:cut].sum() <= MAX_EXCEPTIONS * n_rows)
 
+    def to_leak(self, labels: Labels, cut: int) -> Leak:
+        return Leak(self.levels.column, _state(f"it is {self.words}", self.rows, labels, cut))
+
 
 def find_pure_columns(columns: Sequence[Levels], labels: Labels) -> list[Leak]:
     choices = [choice for levels in columns for choice in _list_choices(levels, labels)]
     found: dict[str, Leak] = {}
-    # The worst cut comes first, since it says the most about a column.
-    for cut in range(len(labels.classes) - 1, 0, -1):
-        if 0 < np.count_nonzero(labels.codes >= cut) < len(labels.codes):
-            for leak in (*_alone(choices, labels, cut), *_as_siblings(choices, labels, cut)):
-                found.setdefault(leak.column, leak)
+    for cut in _list_cuts(labels):
+        for leak in (*_alone(choices, labels, cut), *_as_siblings(choices, labels, cut)):
+            found.setdefault(leak.column, leak)
     return list(found.values())
+
+
+def find_pure_counts(counts: Sequence[Levels], labels: Labels) -> list[Leak]:
+    """Beside a count of casualties, a count that is pure beyond luck is another, however short."""
+    choices = [x for levels in counts for x in _list_choices(levels, labels) if x.is_presence]
+    found: dict[str, Leak] = {}
+    for cut, choice in product(_list_cuts(labels), choices):
+        limit = MAX_CHANCE_OF_SIBLING / len(counts)
+        if choice.is_pure(cut) and _chance(choice.rows, labels, cut) <= limit:
+            found.setdefault(choice.levels.column, choice.to_leak(labels, cut))
+    return list(found.values())
+
+
+def _list_cuts(labels: Labels) -> list[int]:
+    """Those with rows on both sides. The worst comes first, since it says the most."""
+    return list(range(labels.codes.max(), labels.codes.min(), -1))
 
 
 def _list_choices(levels: Levels, labels: Labels) -> Iterator[_Choice]:
@@ -83,12 +101,13 @@ def _list_choices(levels: Levels, labels: Labels) -> Iterator[_Choice]:
 
 def _alone(choices: Sequence[_Choice], labels: Labels, cut: int) -> Iterator[Leak]:
     for choice in choices:
-        if not choice.is_pure(cut):
-            continue
         n_choices = 2 if choice.is_presence else len(choice.levels.names)
-        if _proves_a_leak(choice.rows, labels, cut, n_choices, choice.is_presence):
-            evidence = _state(f"it is {choice.words}", choice.rows, labels, cut)
-            yield Leak(choice.levels.column, evidence)
+        if (
+            choice.is_pure(cut)
+            and _chance(choice.rows, labels, cut) <= MAX_CHANCE / n_choices
+            and _beats_a_cause(choice.rows, labels, cut, choice.is_presence)
+        ):
+            yield choice.to_leak(labels, cut)
 
 
 def _as_siblings(choices: Sequence[_Choice], labels: Labels, cut: int) -> Iterator[Leak]:
@@ -99,31 +118,31 @@ def _as_siblings(choices: Sequence[_Choice], labels: Labels, cut: int) -> Iterat
     siblings = [
         each
         for each in rare
-        if each.is_pure(cut)
-        and labels.count_collisions(each.rows) * math.log(share) <= math.log(MAX_CHANCE_OF_SIBLING)
+        if each.is_pure(cut) and _chance(each.rows, labels, cut) <= MAX_CHANCE_OF_SIBLING
     ]
     if len(siblings) < 2 or share > MAX_RARE_SHARE:
         return
     rows = np.any([each.rows for each in siblings], axis=0)
-    if _proves_a_leak(rows, labels, cut, math.comb(len(rare), len(siblings)), is_presence=True):
+    is_no_luck = _chance(rows, labels, cut) <= MAX_CHANCE / math.comb(len(rare), len(siblings))
+    if is_no_luck and _beats_a_cause(rows, labels, cut, is_presence=True):
         where = listed((f"{each.levels.column} is {each.words}" for each in siblings), last="or")
         for each in siblings:
             yield Leak(each.levels.column, _state(where, rows, labels, cut))
 
 
-def _proves_a_leak(
-    rows: Array, labels: Labels, cut: int, n_choices: int, is_presence: bool
-) -> bool:
-    """Whether a pure set of rows is beyond luck, and beyond what a strong cause would give."""
+def _chance(rows: Array, labels: Labels, cut: int) -> float:
+    """That so many collisions are pure by luck."""
+    return float(np.mean(labels.codes >= cut)) ** labels.count_collisions(rows)
+
+
+def _beats_a_cause(rows: Array, labels: Labels, cut: int, is_presence: bool) -> bool:
+    """Whether a pure set of rows is larger than a strong cause would give."""
     share = np.mean(labels.codes >= cut)
     n_collisions = labels.count_collisions(rows)
     lift = n_collisions / COLLISIONS_PER_EXCEPTION * (1 - share) / share
     if is_presence:
-        is_beyond_a_cause = lift >= MIN_ODDS_LIFT_OF_PRESENCE or n_collisions >= ENOUGH_COLLISIONS
-    else:
-        is_beyond_a_cause = lift >= MIN_ODDS_LIFT
-    log_chance = n_collisions * math.log(share) + math.log(n_choices)
-    return bool(is_beyond_a_cause and log_chance <= math.log(MAX_CHANCE))
+        return bool(lift >= MIN_ODDS_LIFT_OF_PRESENCE or n_collisions >= ENOUGH_COLLISIONS)
+    return bool(lift >= MIN_ODDS_LIFT)
 
 
 def _state(where: str, rows: Array, labels: Labels, cut: int) -> str:

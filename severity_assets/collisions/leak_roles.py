@@ -105,13 +105,14 @@ def find_sampling_weight(levels: Levels, name: str, labels: Labels) -> Leak | No
     """A leak if it is a weight that falls as severity rises.
 
     Surveys draw more of the worse collisions, so each of those stands for fewer. Whatever its name,
-    a column is such a weight if it is a fraction of at least 1 in every row and falls steeply.
+    a column is such a weight if it is finely graded, at least 1 in every row, and falls steeply.
     """
     numbers = levels.numbers
     if numbers is None or np.isnan(numbers).mean() > 0.01 or np.nanmin(numbers) <= 0:
         return None
     has_the_name = is_named(name, _WEIGHT) and not is_named(name, _OF_A_THING)
-    if not (has_the_name or (np.nanmin(numbers) >= 1 and np.mean(numbers % 1 > 0) > 0.5)):
+    is_graded = np.mean(numbers % 1 > 0) > 0.5 or (levels.is_range and len(levels.names) > 20)
+    if not (has_the_name or (np.nanmin(numbers) >= 1 and is_graded)):
         return None
     is_least = labels.codes == 0
     for cut in range(1, len(labels.classes)):

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from severity_assets.collisions.leak_levels import Labels, Leak, Levels, read_levels
-from severity_assets.collisions.leak_purity import find_pure_columns
+from severity_assets.collisions.leak_purity import find_pure_columns, find_pure_counts
 from severity_assets.collisions.leak_roles import (
     SAMPLING_WEIGHT,
     find_consequence,
     find_sampling_weight,
     restore_unhurt_pedestrians,
+    says_pedestrian,
 )
 from severity_assets.collisions.leak_rules import find_rule
 from severity_assets.collisions.leak_together import find_joint_leak, find_remainders
@@ -76,7 +77,20 @@ def find_leaks(
     passed = [each for each in columns if each not in leaking]
     remainders = find_remainders(passed, casualties)
     joint = find_joint_leak([each for each in passed if each.column not in remainders], labels)
-    return [*alone.values(), *remainders.values(), *([joint] if joint else [])]
+    leaks = alone | remainders | ({joint.column: joint} if joint else {})
+    return [*leaks.values(), *_find_sibling_counts(columns, leaks, labels)]
+
+
+def _find_sibling_counts(
+    columns: Sequence[Levels], leaks: Mapping[str, Leak], labels: Labels
+) -> list[Leak]:
+    amounts = [each for each in columns if each.numbers is not None]
+    if not any(each.column in leaks and not leaks[each.column].role for each in amounts):
+        return []
+    suspects = [
+        each for each in amounts if each.column not in leaks and not says_pedestrian(each.column)
+    ]
+    return find_pure_counts(suspects, labels)
 
 
 def _find_alone(

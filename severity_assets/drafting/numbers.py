@@ -19,6 +19,8 @@ MAX_WORDS = 5
 
 _SENTINELS = (-1, -9, -99, -999, -9999, 98, 99, 998, 999, 9998, 9999)
 _GLANCE = 50
+_ROUGHNESS_BY_CHANCE = 1.2
+"""The roots of two counts at one rate differ by 0.5 in the mean square, or 0.8 if it is low."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +92,17 @@ class Numbers:
         return bool(commonest <= 4 and is_unbroken and not rises.any())
 
     def are_smooth(self) -> bool:
-        """Whether neighbouring numbers are about as common, which is not so of codes."""
+        """Whether neighbouring numbers are about as common, which is not so of codes.
+
+        Numbers that are all equally common pass only if they start where ages may and codes do not.
+        """
         steps = (self.distinct - self.distinct[0]) / np.diff(self.distinct).min()
         if steps[-1] > 3 * len(steps):
             return False
         heights = np.sqrt(np.bincount(steps.astype(int), self.counts))
-        return bool(np.mean(np.diff(heights) ** 2) < heights.var())
+        roughness = np.mean(np.diff(heights) ** 2)
+        is_level = roughness < _ROUGHNESS_BY_CHANCE and 12 <= self.distinct[0] <= 25
+        return bool(roughness < heights.var() or is_level)
 
 
 def read_numbers(field: Field, decimal_mark: str) -> Numbers | None:

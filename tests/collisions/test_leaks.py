@@ -268,3 +268,13 @@ def test_the_unhurt_go_with_the_casualties_even_where_somebody_is_always_hurt(rn
     people = unhurt + sum(hurt.values())
     honest = {"people": people, "same": people, "cars": rng.integers(1, 4, N_ROWS)}
     assert blamed(audit(levels, **hurt, **honest, rest=unhurt)) == {*hurt, "rest"}
+
+
+def test_a_short_count_without_exceptions_is_a_leak_only_beside_another(rng, levels):
+    few = marked(np.flatnonzero(levels == 1)[:40])
+    assert blamed(audit(levels, few=few, peds=few, hurt=levels > 0)) == {"few", "hurt"}
+
+
+def test_a_sampling_weight_may_be_rounded(rng, levels):
+    weights = np.ceil(rng.lognormal(6, 0.8, N_ROWS) / 3.5**levels)
+    assert [leak.role for leak in audit(levels, x=weights)] == ["weight"]

@@ -350,3 +350,9 @@ def test_a_class_of_any_injury_is_not_serious(run_draft, rng, middle, is_serious
     classes = ["none", middle, "fatal"]
     table = pd.DataFrame({"y": rng.choice(classes, 60), "light": rng.choice(["day", "dark"], 60)})
     assert run_draft(table, "y", classes)[0].ksi_from == (middle if is_serious else "fatal")
+
+
+def test_ages_are_numbers_in_any_language_and_districts_are_not(run_draft, rng):
+    table = pd.DataFrame({"wiek": rng.integers(17, 90, 400), "dzielnica": rng.integers(1, 60, 400)})
+    _, cleaned = run_draft(table.assign(y=rng.choice(["a", "b"], 400)), "y", ["a", "b"])
+    assert cleaned.kinds == {"wiek": "number", "dzielnica": "category"}
