@@ -56,13 +56,13 @@ def says_pedestrian(text: str) -> bool:
     return bool(re.fullmatch(pattern, _to_words(text)))
 
 
-def restore_unhurt_pedestrians(levels: Levels, labels: Labels) -> Labels | None:
+def restore_unhurt_pedestrians(levels: Levels, header: str, labels: Labels) -> Labels | None:
     """The labels as if some of the column's pedestrians had been unhurt, if it shows any.
 
     Many cities hear of a pedestrian only when one is hurt. Only rows of the second class move, so a
     column of pedestrians who were killed or seriously hurt stays as pure as it was.
     """
-    if says_pedestrian(levels.column):
+    if says_pedestrian(header):
         is_on_foot = ~levels.is_nothing & ~levels.is_blank
     else:
         is_on_foot = np.array([says_pedestrian(name) for name in levels.names])

@@ -3,7 +3,7 @@
 Each column is judged alone first, and those that pass are then judged together.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ from severity_assets.datasets.description import Description
 from severity_assets.sources.text import fold_header
 from severity_assets.words import listed
 
+MAX_SHARE_UNLISTED = 0.1
+"""A linked table that has no row for more of the collisions may list only the hurt."""
+
 
 def check_leaks(cleaned: Cleaned, description: Description) -> list[str]:
     """A sentence for each leak that the description does not accept. Any of them stops a run."""
@@ -36,9 +39,16 @@ def check_leaks(cleaned: Cleaned, description: Description) -> list[str]:
     weights = [name for name, header in headers.items() if fold_header(header) == weight]
     others = [name for name in headers if name not in weights]
     severity, groups = cleaned.outcomes["severity"], cleaned.outcomes["group"]
+    partial = {name for name, table in description.tables.items() if table.only_hurt} | {
+        join.table
+        for join in cleaned.account.joins
+        if join.n_collisions_unmatched > MAX_SHARE_UNLISTED * len(severity)
+    }
+    of_the_hurt = [name for name in others if description.predictors[name].table in partial]
+    predictors = cleaned.predictors[others]
     leaks = [
         *(Leak(name, f"it is {SAMPLING_WEIGHT}") for name in weights),
-        *find_leaks(cleaned.predictors[others], cleaned.kinds, severity, groups, headers),
+        *find_leaks(predictors, cleaned.kinds, severity, groups, headers, of_the_hurt),
     ]
     return [
         f"{listed([leak.column, *leak.partners])} "
@@ -53,10 +63,12 @@ def find_leaks(
     severity: pd.Series,
     groups: pd.Series | None = None,
     headers: Mapping[str, str] | None = None,
+    of_the_hurt: Collection[str] = (),
 ) -> list[Leak]:
     """Every column that leaks alone, and the first set of the others that does so together.
 
     `groups` are equal within one collision, and `headers` are the files' names for the predictors.
+    Those `of_the_hurt` come from a table that may list only casualties, pedestrians included.
     """
     if predictors.empty:
         return []
@@ -66,11 +78,12 @@ def find_leaks(
         np.arange(len(severity)) if groups is None else groups.to_numpy(),
     )
     columns = [read_levels(name, predictors[name], kinds[name]) for name in predictors]
-    alone = _find_alone(columns, labels, headers or {})
+    headers = {name: name for name in predictors} | dict(headers or {})
+    alone = _find_alone(columns, labels, headers)
     leaking = [each for each in columns if each.column in alone]
     for each in leaking:
-        fairer = restore_unhurt_pedestrians(each, labels)
-        if fairer and not _find_alone([each], fairer, headers or {}):
+        fairer = restore_unhurt_pedestrians(each, headers[each.column], labels)
+        if fairer and each.column not in of_the_hurt and not _find_alone([each], fairer, headers):
             del alone[each.column]
 
     casualties = [each for each in columns if each.column in alone and not alone[each.column].role]
@@ -100,7 +113,7 @@ def _find_alone(
     leaks = {}
     for levels in columns:
         name = levels.column
-        words = f"{name} {headers.get(name, '')}"
+        words = f"{name} {headers[name]}"
         rule = find_rule(levels, labels)
         leak = (
             find_sampling_weight(levels, words, labels)

@@ -9,6 +9,7 @@ from severity_assets.collisions.leaks import check_leaks
 from severity_assets.datasets.description import Description, load_description
 from severity_assets.sources.find import find_files, fingerprint
 from severity_assets.sources.read import read_files, read_frames
+from tests.collisions.exports import town
 
 
 def check(table, predictors, **keys):
@@ -60,3 +61,22 @@ def test_every_predictor_of_a_built_in_dataset_passes(shared_data, name):
     raw = read_files(fingerprint(find_files(str(shared_data / name))), description)
     cleaned = clean_collisions(raw, description, list(description.predictors))
     assert check_leaks(cleaned, description) == []
+
+
+@pytest.mark.parametrize(
+    ("predictor", "is_leak"),
+    [
+        ({"kind": "count"}, False),
+        ({"kind": "count", "column": "pedestrians injured"}, True),
+        ({"table": "people", "summary": "any", "where": {"role": "foot"}}, True),
+    ],
+)
+def test_pedestrians_who_are_known_only_as_casualties_are_a_leak(predictor, is_leak):
+    crashes = pd.DataFrame({"id": range(1200), "sev": ["low", "high"] * 600})
+    crashes["pedestrians"] = crashes["pedestrians injured"] = (crashes["id"] % 10 == 1) * 1
+    hurt = crashes[crashes["sev"] == "high"]
+    people = hurt[["id"]].assign(role=hurt["pedestrians"].map({0: "car", 1: "foot"}))
+    tables = {"crashes": {"files": "c*"}, "people": {"files": "p*", "link": "id", "many": True}}
+    described = town(tables=tables, predictors={"pedestrians": predictor}, key="id")
+    cleaned = clean_collisions(read_frames({"crashes": crashes, "people": people}), described)
+    assert bool(check_leaks(cleaned, described)) == is_leak
