@@ -11,6 +11,7 @@ from severity_assets.features.vocabulary import Matrix, Vocabulary
 from severity_assets.models.binning import learn_columns
 from severity_assets.models.chain import Floats, OrdinalChain, blocks_of, weighted_rows
 from severity_assets.models.learner import Examples
+from severity_assets.models.parallel import single_threaded
 
 MIN_LEAF_ROWS = 20
 USUAL_ROUNDS = 50
@@ -19,7 +20,7 @@ LUCK = 2.0
 """A difference in the held-out rows' log likelihood that chance alone often gives."""
 MIN_HELD_OUT = 5
 """With fewer held-out rows of either answer, there is nothing to stop on."""
-MAX_PATTERNS_TO_REFIT = 200_000
+MAX_ROWS_TO_REFIT = 100_000
 """Past this, the held-out rows would add too little to be worth a second fit."""
 
 Boosters = list[tuple[HistGradientBoostingClassifier, int]]
@@ -56,7 +57,7 @@ class OrdinalBoosting(OrdinalChain):
         if not self.rounds and min(*step.held_out.sum(axis=0), *kept.sum(axis=0)) >= MIN_HELD_OUT:
             booster, rounds = self._stop(step, kept)
             boosters.append((booster, rounds))
-        if not boosters or len(step.codes) <= MAX_PATTERNS_TO_REFIT:
+        if not boosters or step.counts.sum() <= MAX_ROWS_TO_REFIT:
             booster = self._booster(step, self.seed)
             booster.set_params(max_iter=rounds, early_stopping=False)
             boosters.append((booster.fit(*self._rows(step, step.counts)), rounds))
@@ -65,7 +66,9 @@ class OrdinalBoosting(OrdinalChain):
 
     def log_odds(self, model: Boosters, x: Floats) -> Floats:
         stages = (islice(each.staged_decision_function(x), n - 1, None) for each, n in model)
-        return np.asarray(np.mean([next(stage).ravel() for stage in stages], axis=0))
+        # Threads would be woken for every tree, which takes longer than the tree.
+        with single_threaded():
+            return np.asarray(np.mean([next(stage).ravel() for stage in stages], axis=0))
 
     def _stop(self, step: Examples, kept: Counts) -> tuple[HistGradientBoostingClassifier, int]:
         """A booster on the rows that are kept, and the rounds that the held-out rows choose.

@@ -63,12 +63,13 @@ def cross_validate(
     probabilities, importance, fits = np.full(shape, np.nan), [], {}
     with cluster_workers(dask_scheduler) if dask_scheduler else local_workers() as workers:
         started, results = time.monotonic(), _test_splits(workers, bundles, learner, splits)
-        for done, (split, tested) in enumerate(zip(splits, results, strict=True), start=1):
+        for done, split in enumerate(splits, start=1):
+            tested, n_under_way = next(results)
             probabilities[split.repeat, split.test] = tested.probabilities
             if tested.fitted is not None:
                 importance.append(tested.importance)
                 fits[split.repeat, split.fold] = tested.fitted
-            left = word_time_left(time.monotonic() - started, done, len(splits))
+            left = word_time_left(time.monotonic() - started, done + n_under_way / 2, len(splits))
             progress(f"{spec.name}: fold {done} of {len(splits)}{left}")
     predictions = Predictions(probabilities, np.array(importance))
     predictions.fits.update(fits)
@@ -83,7 +84,7 @@ def fold_fit(spec: ModelSpec, bundles: Bundles, predictions: Predictions, split:
         return fit_learner(build_learner(spec, bundles.classes), bundles.training(split.train))
 
 
-def word_time_left(elapsed_seconds: float, n_done: int, n_folds: int) -> str:
+def word_time_left(elapsed_seconds: float, n_done: float, n_folds: int) -> str:
     seconds = elapsed_seconds * (n_folds - n_done) / n_done
     if seconds < 1:
         return ""
@@ -94,8 +95,11 @@ def word_time_left(elapsed_seconds: float, n_done: int, n_folds: int) -> str:
 
 def _test_splits(
     workers: Workers, bundles: Bundles, learner: Learner, splits: list[Split]
-) -> Iterator[Tested]:
-    """In order. Only enough folds are under way to fill the threads, since each holds its rows."""
+) -> Iterator[tuple[Tested, int]]:
+    """Each fold in order, with the number of folds that are still under way.
+
+    Only enough are under way to fill the threads, since each holds its rows.
+    """
     shared, parts = workers.share(bundles), divide(learner)
     under_way: deque[Any] = deque()
     for split in splits:
@@ -109,9 +113,9 @@ def _test_splits(
             tested = workers.submit(_average, [size for _, size in parts], *predicted)
         under_way.append(tested)
         if (len(under_way) - 1) * len(parts) >= workers.n_threads:
-            yield workers.result(under_way.popleft())
+            yield workers.result(under_way.popleft()), len(under_way)
     while under_way:
-        yield workers.result(under_way.popleft())
+        yield workers.result(under_way.popleft()), len(under_way)
 
 
 def _encode(bundles: Bundles, learner: Learner, repeat: int, fold: int) -> EncodedSplit:

@@ -1,9 +1,10 @@
 """Runs tasks, some of which wait for others: on this machine's cores, or on a Dask cluster."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import Any, Protocol
 
 from joblib import cpu_count
@@ -11,12 +12,16 @@ from threadpoolctl import ThreadpoolController
 
 MAX_WAITING_TASKS = 256
 
-_controller = cache(ThreadpoolController)
+
+@lru_cache(maxsize=1)
+def _controller(n_modules: int) -> ThreadpoolController:
+    """Finding the thread pools is slow, and only an import can have added one."""
+    return ThreadpoolController()
 
 
 def single_threaded() -> AbstractContextManager[Any]:
     """Threaded sums differ in their last digits with the number of cores, so fits use one each."""
-    return _controller().limit(limits=1)  # type: ignore[no-any-return]
+    return _controller(len(sys.modules)).limit(limits=1)  # type: ignore[no-any-return]
 
 
 def run_single_threaded(function: Callable[..., Any], *arguments: Any) -> Any:
