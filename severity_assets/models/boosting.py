@@ -15,7 +15,7 @@ from severity_assets.models.parallel import single_threaded
 
 MIN_LEAF_ROWS = 20
 USUAL_ROUNDS = 50
-MAX_ROUNDS = 300
+MAX_ROUNDS = 200
 LUCK = 2.0
 """A difference in the held-out rows' log likelihood that chance alone often gives."""
 MIN_HELD_OUT = 5
