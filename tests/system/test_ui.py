@@ -45,8 +45,23 @@ def test_an_analyst_materializes_opens_the_report_and_syncs_a_changed_setting(ho
         page.goto(f"{url}/assets/forest_balanced")
         page.get_by_role("button", name="Materialize").first.click()
         assert finished_runs(url, 2) == ["SUCCESS"] * 2
+        page.goto(f"{url}/assets/forest_balanced")
+        page.get_by_role("row").filter(has_text="charts").get_by_text("Show Markdown").last.click()
+        chart = page.get_by_role("img", name="ROC curves")
+        expect(chart).to_be_visible()
+        assert chart.evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
 
         home.configure(forest={"trees": 4})
         page.goto(first_screen)
         page.get_by_role("button", name="Reload definitions").click()
         assert wait_for(out_of_date) == FORESTS | {"metrics_report", "final_model"}
+        page.reload()
+        page.get_by_role("button", name="Materialize all").locator(
+            "xpath=following::button"
+        ).first.click()
+        page.get_by_role("menuitem", name="Materialize unsynced").click()
+        page.get_by_role("dialog").get_by_role("button", name="Materialize 5 assets").click()
+        assert finished_runs(url, 3) == ["SUCCESS"] * 3
+        assert out_of_date() == set()
+        assert home.metrics["settings"]["forest"]["trees"] == 4
+        assert list(home.latest.glob("model-*"))
