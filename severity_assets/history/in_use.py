@@ -111,7 +111,7 @@ def offer_model(evaluation: StoredEvaluation, name: str | None) -> Adoption:
         return _record(evaluation, Adoption(True, [sentence]))
 
 
-def use_model(evaluation: StoredEvaluation) -> Adoption:
+def use_model(evaluation: StoredEvaluation) -> None:
     """Puts the evaluation's saved model in use on purpose, whatever its number of rows."""
     with locked(evaluation.folder.parent):
         record = read_evaluation(evaluation.folder).record
@@ -122,7 +122,7 @@ def use_model(evaluation: StoredEvaluation) -> Adoption:
             accepted_model=record.model if is_held_back else record.accepted_model,
         )
         sentence = f"{record.model} was put in use with `severity use` on {now():%Y-%m-%d}."
-        return _record(evaluation, Adoption(True, [sentence]))
+        _record(evaluation, Adoption(True, [sentence]))
 
 
 def _scoring_of(evaluation: StoredEvaluation) -> str:

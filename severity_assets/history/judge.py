@@ -22,7 +22,6 @@ class Judgement:
     evaluation: StoredEvaluation
     model: str | None
     """The one that was judged and is to be saved: `models.final`, or else the recommended one."""
-    is_set: bool
     passed: bool
     """True too when no gate is set."""
     sentences: list[str]
@@ -71,7 +70,7 @@ def judge(
         show_standing(evaluation, is_warning=bool(misses or damage))
         if as_latest and not record.trial:
             point_latest(evaluation.folder)
-    return Judgement(evaluation, model, is_set, not misses, [*sentences, *damage])
+    return Judgement(evaluation, model, not misses, [*sentences, *damage])
 
 
 def _list_misses(result: GateResult, fall: str | None, damage: Sequence[str]) -> list[str]:
