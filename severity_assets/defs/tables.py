@@ -25,13 +25,17 @@ def raw_table(raw: Raw) -> pd.DataFrame:
 
 
 def cleaned_table(cleaned: Cleaned) -> pd.DataFrame:
-    """A predictor that is named like one of the other columns ends in `_predictor`."""
     known = cleaned.records.join(cleaned.outcomes[["group", "severity"]])
-    return known.join(cleaned.predictors, rsuffix="_predictor")
+    return _add_predictors(known, cleaned.predictors)
 
 
 def imputed_table(imputed: Imputed) -> pd.DataFrame:
-    return imputed.outcomes[["severity"]].join(imputed.predictors, rsuffix="_predictor")
+    return _add_predictors(imputed.outcomes[["severity"]], imputed.predictors)
+
+
+def _add_predictors(known: pd.DataFrame, predictors: pd.DataFrame) -> pd.DataFrame:
+    """A predictor that is named like one of the other columns ends in `_predictor`."""
+    return known.join(predictors.rename(columns={name: f"{name}_predictor" for name in known}))
 
 
 def encoded_table(encoded: Encoded) -> pd.DataFrame:

@@ -98,6 +98,7 @@ def test_the_size_cap_empties_the_cache_and_touches_nothing_else(evaluated):
     assert len(evaluated.evaluations) == 1
 
 
+@pytest.mark.slow
 def test_assets_materialize_one_by_one_in_later_processes(home, tmp_path):
     path = (home.path / "raw" / "collisions.csv").rename(tmp_path / "elsewhere.csv")
     (tmp_path / "dagster").mkdir()

@@ -73,7 +73,7 @@ def test_ctrl_c_stops_the_forest_that_is_growing(home):
     process = home.start(
         "severity", "run", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
-    next(line for line in process.stdout if "fold_splits" in line)
+    next(line for line in process.stdout if "risk_factors" in line)  # the last before the forests
     time.sleep(3)
     process.send_signal(signal.SIGINT)
     code, output = finish(process, timeout=30)
