@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from severity_assets.cli.shared import AddCommand, tell
+from severity_assets.cli.shared import AddCommand, say, tell
 
 
 def register(add_command: AddCommand) -> None:
@@ -26,4 +26,4 @@ def _export(options: argparse.Namespace) -> None:
     evaluation = load_evaluation(locate_evaluation(find_home() / "reports", options.evaluation))
     metrics, folder = evaluation.metrics, options.folder.expanduser()
     export_evaluation(metrics, evaluation.review_list, evaluation.sites, folder, tell)
-    print(f"Exported {metrics.evaluation} to {folder}: {WORKBOOK}, and each chart as PNG and SVG.")
+    say(f"Exported {metrics.evaluation} to {folder}: {WORKBOOK}, and each chart as PNG and SVG.")

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -80,6 +81,8 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         return np.asarray(self.classes_[likeliest])
 
     def _read_table(self, X: Any, y: Any = "no_validation", reset: bool = False) -> pd.DataFrame:
+        if issparse(X):  # as OneHotEncoder gives it
+            X = X.toarray()
         if not isinstance(X, pd.DataFrame) or X.empty:
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, y, reset=reset, skip_check_array=True)
@@ -88,7 +91,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
 

@@ -7,6 +7,7 @@ import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from severity_assets.models import OrdinalBoostingClassifier, OrdinalLogisticClassifier
@@ -56,6 +57,7 @@ def test_it_works_in_a_pipeline_and_under_cross_validation_with_text_and_gaps(ki
     for model in (
         kind(CLASSES),
         make_pipeline(SimpleImputer(strategy="most_frequent"), kind(CLASSES)),
+        make_pipeline(OneHotEncoder(handle_unknown="ignore"), kind(CLASSES)),
     ):
         assert cross_val_score(model, x, y, cv=2, scoring="roc_auc_ovr").min() > 0.6
 
