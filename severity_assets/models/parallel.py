@@ -1,6 +1,7 @@
 """Runs tasks, some of which wait for others: on this machine's cores, or on a Dask cluster."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
@@ -11,6 +12,7 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 MAX_WAITING_TASKS = 256
+_EMPTIED_FILTERS = "`sklearn.utils.parallel.delayed` should be used"
 
 
 @lru_cache(maxsize=1)
@@ -68,9 +70,27 @@ class LocalWorkers:
 def local_workers() -> Iterator[Workers]:
     workers = LocalWorkers()
     # BLAS has one limit for the whole process, which a task would lift when it ends.
-    with single_threaded():
+    with single_threaded(), _guard_warning_filters():
         try:
             yield workers
         finally:
             workers.cores.shutdown(cancel_futures=True)
             workers.waiting.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _guard_warning_filters() -> Iterator[None]:
+    """Boosting empties and refills the process's warning filters, which two threads do badly.
+
+    One may leave them changed, or find them empty and warn of that, past any filter.
+    """
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def show_others(message: Warning | str, *details: Any) -> None:
+            if not str(message).startswith(_EMPTIED_FILTERS):
+                show(message, *details)
+
+        warnings.showwarning = show_others  # type: ignore[assignment]
+        warnings.filterwarnings("ignore", _EMPTIED_FILTERS)
+        yield
