@@ -1,4 +1,4 @@
-"""For the processes that we own: the command line, and Dagster's when it loads our definitions."""
+"""For a process that exists only for our work: our command, or Dagster's for a run."""
 
 import atexit
 import gc

@@ -1,5 +1,6 @@
 """What a run needs from outside: a home on the disk, and cores to fit on."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from severity_assets.errors import ClusterError, Tell
 from severity_assets.features.bundles import Bundles
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.predictions import Predictions
+from severity_assets.startup import relax_garbage_collection
 from severity_assets.storage.cache import Cache
 
 HOME = "severity_home"
@@ -28,6 +30,8 @@ class Home(dg.ConfigurableResource["Home"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        if Path(sys.argv[0]).name == "dagster":  # a command that ends with this run
+            relax_garbage_collection()
         self._cache = Cache(self.folder / "store")
         try:
             with self._cache:
