@@ -10,7 +10,7 @@ def write_encoded(source, dataset, path):
     """The table that our forests get, so that the plain script has no joining to do."""
     encoded = encode(source, dataset)
     severity = encoded.outcomes["severity"].cat.codes
-    encoded.one_hot.assign(severity=severity).to_parquet(path)
+    pd.concat([encoded.one_hot, severity.rename("severity")], axis=1).to_parquet(path)
 
 
 def write_rows(source, n_rows, absent, path):
