@@ -22,6 +22,8 @@ HIDDEN_SHARE = 0.05
 """This share of training collisions have their place hidden, so that a model learns what to say
 of a row without coordinates."""
 POINTS_PER_BATCH = 2_000
+POINTS_PER_LEAF = 48
+"""SciPy's default suits a search for a few neighbours, and takes half as long again for 100."""
 EARTH_RADIUS_METRES = 6_371_000
 COLUMNS = [
     *COORDINATES,
@@ -66,7 +68,7 @@ class Neighbourhood:
         if not len(self.positions):
             return codes
         codes[:, : len(COORDINATES)] = points.to_numpy()[point]
-        tree, wanted = KDTree(self.positions), to_metres(points)
+        tree, wanted = KDTree(self.positions, leafsize=POINTS_PER_LEAF), to_metres(points)
         ranks = np.arange(1, min(max(N_NEAREST), len(self.positions)) + 1)
         for first in range(0, len(points), POINTS_PER_BATCH):
             distance, nearest = tree.query(wanted[first : first + POINTS_PER_BATCH], ranks)
