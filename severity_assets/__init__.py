@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from severity_assets.errors import SeverityError
-    from severity_assets.evaluation import Evaluation, evaluate, load_evaluation
+    from severity_assets.evaluation import Evaluation
+    from severity_assets.library import evaluate, load_evaluation
     from severity_assets.scoring.score import score_collisions
 
 __all__ = ["Evaluation", "SeverityError", "evaluate", "load_evaluation", "score_collisions"]
@@ -16,8 +17,8 @@ __all__ = ["Evaluation", "SeverityError", "evaluate", "load_evaluation", "score_
 _ORIGINS = {
     "Evaluation": "evaluation",
     "SeverityError": "errors",
-    "evaluate": "evaluation",
-    "load_evaluation": "evaluation",
+    "evaluate": "library",
+    "load_evaluation": "library",
     "score_collisions": "scoring.score",
 }
 

@@ -1,100 +1,32 @@
-"""The library: evaluate data in memory, or open an evaluation's folder."""
+"""The library's result, which looks the same in memory and on disk."""
 
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from severity_assets.errors import SeverityError, Tell, stay_quiet
-from severity_assets.history.evaluations import locate_evaluation
-from severity_assets.history.record import MODEL_PREFIX, RECORD, now, read_metrics
-from severity_assets.plan import Plan, make_plan
+from severity_assets.errors import SeverityError
+from severity_assets.history.record import MODEL_PREFIX, RECORD, read_metrics
 from severity_assets.report import folder as files
 from severity_assets.report.markdown import write_summary
 from severity_assets.report.row_tables import collisions_table, predictions_table
-from severity_assets.report.verdict import with_verdict
 from severity_assets.results import tables
 from severity_assets.results.metrics import Metrics
 from severity_assets.results.study import Study
 from severity_assets.settings import (
-    check_settings,
-    find_home,
     load_settings,
-    own_folders,
-    read_settings,
 )
-from severity_assets.sources.raw import Raw
 from severity_assets.storage.files import explain_disk_errors, scratch_folder
 from severity_assets.storage.sealed import put_in_place
-from severity_assets.study import run_study
 
 if TYPE_CHECKING:
     from severity_assets.scoring.model import Model
 
 Location = str | os.PathLike[str]
-Data: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame] | Location
-
-
-def evaluate(
-    data: Data,
-    dataset: Location | None = None,
-    settings: Mapping[str, Any] | Location | None = None,
-    *,
-    progress: Tell = stay_quiet,
-) -> "Evaluation":
-    """Runs the whole study in memory. It writes nothing, and reads no settings from the home.
-
-    `data` is a DataFrame, a dict of them by table, or a file, folder or glob. `dataset` is a
-    built-in description's name or a description's path. `settings` is a dict shaped like the
-    settings file, or that file's path. `progress`, such as `print`, hears of each step.
-    """
-    # Imported here, because a cached run, which loads this module, has no need of SciPy.
-    from severity_assets.results.document import build_metrics
-
-    if not isinstance(dataset, str | os.PathLike | None):
-        raise SeverityError(
-            f"dataset: found a {type(dataset).__name__}. Give a built-in name or a description's "
-            "path, and pass settings as `settings=`."
-        )
-    named = os.fspath(dataset) if dataset else None
-    if isinstance(settings, str | os.PathLike):
-        plan = make_plan(read_settings(Path(settings).expanduser(), dataset=named))
-    elif isinstance(settings, Mapping | None):
-        plan = make_plan(check_settings(settings or {}, dataset=named))
-    else:
-        raise SeverityError(f"settings: found a {type(settings).__name__}. Give a dict or a path.")
-    study = run_study(_read(data, plan), plan, progress)
-    review_list = study.list_for_review()
-    name = f"{now():%Y-%m-%d}-{study.cleaned.account.data_hash[:12]}"
-    return _InMemory(with_verdict(build_metrics(study, review_list, name, [])), study, review_list)
-
-
-def load_evaluation(evaluation: Location) -> "Evaluation":
-    """Opens one by its folder's path or, in the home, by its folder's or its trial's name."""
-    where = evaluation if isinstance(evaluation, str) else Path(evaluation)
-    return _OnDisk(locate_evaluation(find_home() / "reports", where))
-
-
-def _read(data: Data, plan: Plan) -> Raw:
-    from severity_assets.sources.find import find_files, fingerprint
-    from severity_assets.sources.read import read_files, read_frames
-
-    if isinstance(data, pd.DataFrame):
-        return read_frames({"the table": data})
-    if isinstance(data, Mapping):
-        return read_frames(data)
-    if isinstance(data, str | os.PathLike):
-        paths = find_files(os.fspath(data), own_folders(find_home()))
-        return read_files(fingerprint(paths), plan.description)
-    raise SeverityError(
-        f"data: found a {type(data).__name__}. Give a pandas DataFrame, a dict of them by table, "
-        "or the path of a file, folder or glob."
-    )
 
 
 class Evaluation(ABC):
@@ -207,7 +139,9 @@ def _make_room(draft: Path, target: Path) -> None:
             shutil.rmtree(card.parent)
 
 
-class _InMemory(Evaluation):
+class InMemory(Evaluation):
+    """As `evaluate` returns it."""
+
     def __init__(self, metrics: Metrics, study: Study, review_list: pd.DataFrame) -> None:
         super().__init__(metrics)
         self._study, self._review_list = study, review_list
@@ -257,7 +191,9 @@ class _InMemory(Evaluation):
             save_model(folder / name, self.model.card, self.model.pack())
 
 
-class _OnDisk(Evaluation):
+class OnDisk(Evaluation):
+    """One in a folder, whose tables are read when they are asked for."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__(read_metrics(folder))
         self.folder = folder

@@ -18,8 +18,8 @@ def register(add_command: AddCommand) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from severity_assets.evaluation import load_evaluation
     from severity_assets.history.evaluations import locate_evaluation
+    from severity_assets.library import load_evaluation
     from severity_assets.report.export import WORKBOOK, export_evaluation
     from severity_assets.settings import find_home
 

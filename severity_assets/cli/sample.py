@@ -7,7 +7,7 @@ from severity_assets.cli.shared import AddCommand, say
 
 
 def register(add_command: AddCommand) -> None:
-    sample = add_command("sample", help="write a synthetic sample in Seattle's shape")
+    sample = add_command("sample", help="write a synthetic sample in the default dataset's shape")
     sample.add_argument("file", type=Path, help="ending in .csv, .csv.gz, .tsv or .parquet")
     sample.add_argument("--rows", type=int, default=50_000, metavar="N")
     sample.add_argument("--seed", type=int, default=0)

@@ -17,9 +17,9 @@ from severity_assets.defs.resources import Home
 from severity_assets.defs.source import recall_source
 from severity_assets.defs.stage import Stage
 from severity_assets.errors import SeverityError, printable
-from severity_assets.evaluation import load_evaluation
 from severity_assets.history.evaluations import find_evaluation
 from severity_assets.history.record import StoredEvaluation
+from severity_assets.library import load_evaluation
 from severity_assets.plan import Plan
 from severity_assets.storage.cache import Entry
 from severity_assets.storage.versions import hash_values
