@@ -158,7 +158,8 @@ def _in_excess(
             if are_few or (none_alone and n[k - 1] > _NEARLY_NONE * n[k]):
                 continue
             bound = math.sqrt((k + 1) / k * _at_most(n[k - 1]) * _at_most(n[k + 1]))
-            most_by_chance = n[k] - _LEAST_SHARE * len(counts)
+            # n[k] is a chance count too, and the largest of the many that are looked at.
+            most_by_chance = n[k] - max(_LEAST_SHARE * len(counts), 2 * math.sqrt(n[k]))
             if bound <= most_by_chance and _by_calendar(rows.iloc[part], k) <= most_by_chance:
                 yield rows[pattern].iloc[part[counts[codes] == k]]
 

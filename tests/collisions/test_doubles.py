@@ -103,3 +103,10 @@ def test_seattles_twins_are_distinct_but_a_doubled_year_is_not(shared_data, colu
     assert n_used(table.drop(columns=columns), description=SEATTLE) == 186_204
     with pytest.raises(SeverityError, match="overlaps itself"):
         n_used(shuffled(year, year[::2]), description=SEATTLE)
+
+
+def test_a_chance_excess_of_pairs_in_a_coarse_table_is_no_overlap():
+    times = np.repeat([1, 2, 3, 4], [40, 44, 7, 13])
+    rows = pd.DataFrame({"x": np.repeat(np.arange(len(times)), times), "n": 1})
+    rows["sev"] = np.where(rows["x"] % 5, "low", "high")
+    assert n_used(shuffled(rows)) == len(rows)
