@@ -30,6 +30,7 @@ _STANDARD_DEVIATIONS = 3
 _LEAST_SHARE = 0.03
 _NEARLY_NONE = 0.03
 _RAREST_SHARES = (0.5, 0.1)
+_FEWEST_ROWS_PER_VALUE = 30
 _MOST_SHARE_OF_A_TIME = 0.1
 _TIMES_CHANCE = 4
 
@@ -91,7 +92,9 @@ def _patterns(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     for _, column in table.items():
         codes = pd.factorize(column.map(repr) if column.dtype == object else column)[0] + 1
         signatures = _combine(signatures, codes)
-        rarity -= np.log1p(np.bincount(codes))[codes]
+        # In a finer column, such as an address, a row's twins would decide how rare it is.
+        if len(codes) >= _FEWEST_ROWS_PER_VALUE * codes.max(initial=1):
+            rarity -= np.log1p(np.bincount(codes))[codes]
     return pd.factorize(signatures)[0], rarity
 
 
