@@ -78,7 +78,7 @@ def compare(label: str, n_rows: int, path: Path, bare_reader: Callable[[Path], o
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", type=Path, help="a Seattle export as CSV, plain or gzipped")
-    parser.add_argument("--rows", type=int, nargs="*", default=[2_000, 250_000])
+    parser.add_argument("--rows", type=int, nargs="*", default=[2_000, 200_000])
     parser.add_argument("--formats", nargs="*", choices=FORMATS, default=list(FORMATS))
     arguments = parser.parse_args()
     table = pd.read_csv(arguments.table, low_memory=False)
@@ -87,7 +87,7 @@ def main() -> None:
     compare(arguments.table.name, len(table), arguments.table, pd.read_csv)
     with tempfile.TemporaryDirectory() as folder:
         for n_rows in arguments.rows:
-            drawn = table.sample(n_rows, replace=True, random_state=0, ignore_index=True)
+            drawn = table.sample(n_rows, random_state=0, ignore_index=True)
             for suffix in arguments.formats:
                 write, bare_reader = FORMATS[suffix]
                 path = Path(folder, f"collisions.{suffix}")
