@@ -84,6 +84,8 @@ def as_a_service(home):
     folder.mkdir(exist_ok=True)
     limit = "concurrency: {runs: {max_concurrent_runs: 1}}"
     (folder / "dagster.yaml").write_text(f"{limit}\nrun_monitoring: {{enabled: true}}\n")
+    # On a first start both race to create Dagster's tables, and systemd would restart the loser.
+    dg.DagsterInstance.from_config(str(folder)).dispose()
     with ExitStack() as stack:
         processes = []
         for unit in units().values():
