@@ -10,9 +10,9 @@ from severity_assets.history.origin import Origin
 from severity_assets.history.record import Record, StoredEvaluation, now, read_evaluation
 from severity_assets.history.standing import show_standing
 from severity_assets.report.folder import PAGE
-from severity_assets.report.wording import listed
 from severity_assets.settings import Settings
 from severity_assets.storage.files import locked
+from severity_assets.words import listed
 
 NO_GATE = "No gate is set, so no figure was checked against a limit."
 

@@ -14,9 +14,10 @@ from severity_assets.report.plots import DotPlot, LinePlot
 from severity_assets.report.sentences import data, factors
 from severity_assets.report.sheets import list_sheets
 from severity_assets.report.spreadsheets import write_workbook
-from severity_assets.report.wording import agree, listed
+from severity_assets.report.wording import agree
 from severity_assets.results.metrics import Metrics
 from severity_assets.storage.files import explain_disk_errors, scratch_folder, write_text
+from severity_assets.words import listed
 
 WORKBOOK = "report.xlsx"
 MANIFEST = ".severity-export.json"

@@ -20,12 +20,13 @@ from severity_assets.report.sentences import (
 )
 from severity_assets.report.standing import mark_code
 from severity_assets.results.metrics import Metrics
+from severity_assets.words import listed
 
 FILTERS = (
     wording.count,
     wording.counted,
     wording.fixed,
-    wording.listed,
+    listed,
     wording.loss,
     wording.percent,
     wording.plain,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import SupportsFloat
 
 from severity_assets.performance.shifts import Shift
@@ -116,15 +116,6 @@ def ratio(value: float | None, interval: Sequence[float] | None = None) -> str:
         return "0"
     digits = max(0, 1 - math.floor(math.log10(value)))
     return fixed(value, digits + 1 if 0.99 < value < 1.1 else digits)
-
-
-def listed(items: Iterable[str], most: int | None = None) -> str:
-    """With `most`, the items after that many are only counted."""
-    named = list(items)
-    if most is not None and len(named) > most + 1:
-        named[most:] = [f"{count(len(named) - most)} more"]
-    *rest, last = named
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def shifted(shift: Shift, label: str | None = None) -> str:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from severity_assets.performance.shifts import Shift
 from severity_assets.report import wording
 from severity_assets.report.plots import round_axis
+from severity_assets.words import listed
 
 
 @pytest.mark.parametrize(
@@ -47,8 +48,8 @@ def test_a_ratio_near_one_shows_on_which_side_it_is(value, written):
 
 
 def test_a_long_list_ends_in_a_count():
-    assert wording.listed("abcde", 2) == "a, b and 3 more"
-    assert wording.listed("abc", 2) == "a, b and c"
+    assert listed("abcde", 2) == "a, b and 3 more"
+    assert listed("abc", 2) == "a, b and c"
 
 
 def test_a_small_shift_is_not_written_as_none():

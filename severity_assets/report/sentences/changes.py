@@ -5,7 +5,6 @@ from severity_assets.report.sentences.data import label_of
 from severity_assets.report.wording import (
     count,
     counted,
-    listed,
     plain,
     quoted,
     rate,
@@ -16,6 +15,7 @@ from severity_assets.report.wording import (
 )
 from severity_assets.results.lineage import Headline, HeadlineFigure
 from severity_assets.results.metrics import Changes, Metrics
+from severity_assets.words import listed
 
 FAR = (
     "That takes a move beyond chance of 15 points, or of 8 points and threefold, or of 3 points "

@@ -2,8 +2,9 @@
 
 from severity_assets.findings.odds_table import KSI
 from severity_assets.models.catalog import BASELINE
-from severity_assets.report.wording import agree, count, counted, listed, percent, plain, quoted
+from severity_assets.report.wording import agree, count, counted, percent, plain, quoted
 from severity_assets.results.metrics import Metrics
+from severity_assets.words import listed
 
 SYNTHETIC_NOTICE = (
     "This is synthetic data, and says nothing about real roads. For real results, put your "

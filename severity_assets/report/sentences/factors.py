@@ -6,18 +6,10 @@ from statistics import NormalDist
 
 from severity_assets.findings.odds_table import Factor, OddsRatio, OutcomeFactors, Status
 from severity_assets.report.sentences.data import label_of
-from severity_assets.report.wording import (
-    agree,
-    count,
-    counted,
-    fixed,
-    listed,
-    plain,
-    quoted,
-    ratio,
-)
+from severity_assets.report.wording import agree, count, counted, fixed, plain, quoted, ratio
 from severity_assets.results.metrics import Metrics
 from severity_assets.statistics import Z
+from severity_assets.words import listed
 
 ASSOCIATIONS = (
     "These are associations among reported collisions, not causes. Only the predictors in this "

@@ -13,7 +13,6 @@ from severity_assets.report.wording import (
     TOO_FEW,
     agree,
     count,
-    listed,
     loss,
     percent,
     plain,
@@ -23,6 +22,7 @@ from severity_assets.report.wording import (
     share,
 )
 from severity_assets.results.metrics import Metrics
+from severity_assets.words import listed
 
 
 def featured_label(metrics: Metrics) -> str:

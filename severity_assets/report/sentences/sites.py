@@ -13,8 +13,9 @@ from severity_assets.findings.site_results import (
     Site,
     SiteSummary,
 )
-from severity_assets.report.wording import count, fixed, listed, percent, plain
+from severity_assets.report.wording import count, fixed, percent, plain
 from severity_assets.statistics import Z
+from severity_assets.words import listed
 
 TOLERANCE = 0.2
 """An expected total that is further than this share from what followed needs an explanation."""

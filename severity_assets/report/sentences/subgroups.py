@@ -8,7 +8,6 @@ from severity_assets.report.wording import (
     count,
     counted,
     fixed,
-    listed,
     percent,
     quoted,
     rate,
@@ -17,6 +16,7 @@ from severity_assets.report.wording import (
     words,
 )
 from severity_assets.results.metrics import Metrics
+from severity_assets.words import listed
 
 
 def _name(group: GroupFigures) -> str:
