@@ -25,7 +25,6 @@ from severity_assets.features.impute import impute_collisions
 from severity_assets.features.split import assign_folds
 from severity_assets.features.training import PLACE
 from severity_assets.models.catalog import BALANCED, list_models
-from severity_assets.models.cross_validation import cross_validate
 from severity_assets.performance.intervals import auc_interval
 from severity_assets.performance.out_of_fold import read_repeat
 from severity_assets.performance.ranking import Ranking
@@ -34,6 +33,7 @@ from severity_assets.report.wording import count, fixed, percent, score
 from severity_assets.settings import Settings, Validation
 from severity_assets.sources.find import find_files, fingerprint
 from severity_assets.sources.read import read_files
+from tests.tables import cross_validate
 
 OURS = ["ordinal_boosting", "ordinal_logistic"]
 RIVALS = {

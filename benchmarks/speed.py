@@ -29,10 +29,10 @@ from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.split import assign_folds
 from severity_assets.findings.sites import rank_sites
 from severity_assets.models.catalog import STUDY_FORESTS, list_models
-from severity_assets.models.cross_validation import cross_validate
 from severity_assets.settings import Settings
 from tests.pipeline import MATERIALIZE, Home
 from tests.servers import ask, dask_cluster, finished_runs, severity_ui
+from tests.tables import cross_validate
 
 LAUNCH = """mutation { launchRun(executionParams: {selector: {jobName: "evaluate_severity",
     repositoryName: "__repository__", repositoryLocationName: "severity_assets"}})

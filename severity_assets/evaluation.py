@@ -167,7 +167,8 @@ class InMemory(Evaluation):
     @cached_property
     def model(self) -> "Model":
         from severity_assets.scoring.card import write_card
-        from severity_assets.scoring.model import make_model
+        from severity_assets.scoring.estimator import final_training
+        from severity_assets.scoring.model import fit_model
 
         if self._model_name is None:
             raise SeverityError(
@@ -177,7 +178,7 @@ class InMemory(Evaluation):
         study = self._study
         spec = study.catalog[self._model_name]
         card = write_card(spec, self.metrics, study.description, study.settings, study.cleaned)
-        return make_model(card, study.bundles)
+        return fit_model(card, final_training(study.bundles), study.settings.compute.dask_scheduler)
 
     def _write(self, folder: Path) -> None:
         files.write_files(self._study, self._review_list, self.metrics, folder)

@@ -12,6 +12,7 @@ from severity_assets.features.impute import impute_collisions
 from severity_assets.features.split import Folds, assign_folds
 from severity_assets.findings.odds_table import RiskFactors
 from severity_assets.findings.site_results import SiteRanking
+from severity_assets.models.catalog import in_order_of_work
 from severity_assets.models.predictions import Predictions
 from severity_assets.plan import Plan
 from severity_assets.results.study import Study
@@ -23,7 +24,9 @@ def run_study(raw: Raw, plan: Plan, tell: Tell) -> Study:
     # Imported here, because a cached run, which loads this module, has no need of scikit-learn.
     from severity_assets.findings.odds_ratios import estimate_risk_factors
     from severity_assets.findings.sites import rank_sites
-    from severity_assets.models.cross_validation import cross_validate
+    from severity_assets.models.cluster import open_workers
+    from severity_assets.models.cross_validation import CrossValidation
+    from severity_assets.models.parallel import start_task
 
     description, dataset = plan.description, plan.settings.dataset
     cleaned = clean_collisions(raw, description, plan.predictors, plan.rows)
@@ -37,13 +40,17 @@ def run_study(raw: Raw, plan: Plan, tell: Tell) -> Study:
     checks.check_folds(folds, encoded).require(dataset)
 
     bundles, _ = gather_bundles(encoded, folds)
-    scheduler = plan.settings.compute.dask_scheduler
-    predictions = {
-        name: cross_validate(spec, bundles, scheduler, tell) for name, spec in plan.catalog.items()
-    }
-    risk_factors = estimate_risk_factors(cleaned, encoded, description, plan.target)
-    sites = rank_sites(cleaned, description)
-    return gather_study(plan, cleaned, encoded, folds, predictions, risk_factors, sites)
+    with open_workers(plan.settings.compute.dask_scheduler) as workers:
+        factors = start_task(
+            workers, estimate_risk_factors, cleaned, encoded, description, plan.target
+        )
+        sites = start_task(workers, rank_sites, cleaned, description)
+        validation = CrossValidation(workers, bundles)
+        models = {spec.name: validation.start(spec) for spec in in_order_of_work(plan.catalog)}
+        findings = factors.wait(tell), sites.wait(tell)
+        done = {name: model.wait(tell) for name, model in models.items()}
+    predictions = {name: done[name] for name in plan.catalog}
+    return gather_study(plan, cleaned, encoded, folds, predictions, *findings)
 
 
 def gather_study(

@@ -9,10 +9,13 @@ from scipy.special import expit
 from severity_assets.collisions.clean import clean_collisions
 from severity_assets.collisions.predictors import select_predictors
 from severity_assets.datasets.description import load_description
+from severity_assets.errors import stay_quiet
 from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import encode_collisions
 from severity_assets.features.impute import Imputed, fill_gaps, impute_collisions
 from severity_assets.features.split import assign_folds
+from severity_assets.models.cluster import open_workers
+from severity_assets.models.cross_validation import CrossValidation
 from severity_assets.settings import Validation
 from severity_assets.sources.find import find_files, fingerprint
 from severity_assets.sources.read import read_files
@@ -44,6 +47,11 @@ def bundles_of(table, **validation):
     """The bundles, and each row's position among them."""
     done = encoded(table)
     return gather_bundles(done, assign_folds(done.outcomes, Validation(**validation)))
+
+
+def cross_validate(spec, bundles, dask_scheduler=None, progress=stay_quiet):
+    with open_workers(dask_scheduler) as workers:
+        return CrossValidation(workers, bundles).start(spec).wait(progress)
 
 
 def collisions(n_rows, seed=0, signal=1.0, group_size=1, classes=CLASSES):

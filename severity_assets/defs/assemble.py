@@ -10,6 +10,7 @@ from severity_assets.defs.recovery import dead_runs
 from severity_assets.defs.resources import COMPUTE, HOME, Compute, Home
 from severity_assets.defs.results import final_asset, report_asset, report_version
 from severity_assets.errors import SeverityError
+from severity_assets.models.catalog import in_order_of_work
 from severity_assets.plan import Plan
 from severity_assets.settings import find_home
 from severity_assets.storage.versions import hash_code, hash_values
@@ -43,8 +44,8 @@ def build_graph(plan: Plan) -> Graph:
     findings = [each.name for each in stages.FINDINGS]
     if taken := plan.catalog.keys() & {*(s.name for s in stages.TABLES), *findings, REPORT, FINAL}:
         raise SeverityError(f"models.custom.{taken.pop()}: another asset has this name.")
-    models = map(stages.model_stage, plan.catalog.values())
-    by_name = {each.name: each for each in (*stages.TABLES, *models, *stages.FINDINGS)}
+    models = map(stages.model_stage, in_order_of_work(plan.catalog))
+    by_name = {each.name: each for each in (*stages.TABLES, *stages.FINDINGS, *models)}
     versions = {name: each.version(plan) for name, each in by_name.items()}
     tables = ["cleaned_collisions", "encoded_collisions", "fold_splits"]
     report_inputs = [*tables, *plan.catalog, *findings]

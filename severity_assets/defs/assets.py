@@ -11,6 +11,8 @@ from typing import Any
 
 import dagster as dg
 
+from severity_assets.checks import Checked
+from severity_assets.defs.ahead import start_later_stages
 from severity_assets.defs.display import Display
 from severity_assets.defs.handles import (
     IO_MANAGER,
@@ -21,7 +23,7 @@ from severity_assets.defs.handles import (
     find_upstream,
     require,
 )
-from severity_assets.defs.resources import COMPUTE, HOME, Home
+from severity_assets.defs.resources import COMPUTE, HOME, Compute, Home
 from severity_assets.defs.source import open_source, remember_source
 from severity_assets.defs.stage import Stage
 from severity_assets.errors import SeverityError, Tell, printable
@@ -56,6 +58,11 @@ class Step:
     def home(self) -> Home:
         home: Home = getattr(self.context.resources, HOME)
         return home
+
+    @property
+    def compute(self) -> Compute:
+        compute: Compute = getattr(self.context.resources, COMPUTE)
+        return compute
 
     @property
     def tell(self) -> Tell:
@@ -142,7 +149,8 @@ def stage_asset(
             for each in stage.checks
         ],
         io_manager_key=IO_MANAGER,
-        required_resource_keys={HOME, COMPUTE},
+        required_resource_keys={HOME, COMPUTE, IO_MANAGER},
+        op_tags={"dagster/priority": len(graph.stages) - list(graph.stages).index(stage.name)},
     )
     def materialize(context: dg.AssetExecutionContext, **inputs: Handle) -> Events:
         step = Step(context, listener)
@@ -176,11 +184,13 @@ def _fetch(
     cache_hit = handle.entry is not None
     if not cache_hit:
         step.tell(f"Working on {stage.name}")
-        compute = getattr(step.context.resources, COMPUTE)
-        values = [inputs[name].value for name in stage.inputs]
-        checked = stage.run(
-            *values, **stage.settings(plan), source=source, compute=compute, tell=step.tell
-        )
+        if stage.on_workers:
+            step.compute.start((stage.name, key), lambda: handle.run(plan, compute=step.compute))
+            start_later_stages(step.context, graph, stage)
+            made = step.compute.finish((stage.name, key), step.tell)
+        else:
+            made = handle.run(plan, source=source)
+        checked = made if isinstance(made, Checked) else Checked(made, {})
         handle.entry = home.cache.put(stage.name, key, checked.value, checked.failures)
         handle.value = checked.value
     if source and not home.trial:

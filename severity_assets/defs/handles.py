@@ -57,6 +57,11 @@ class Handle:
         """Frees the value's memory."""
         vars(self).pop("value", None)
 
+    def run(self, plan: Plan, **services: object) -> Any:
+        """Calls the stage's function."""
+        values = [self.inputs[name].value for name in self.stage.inputs]
+        return self.stage.run(*values, **self.stage.settings(plan), **services)
+
     def call(self, function: Callable[..., Result]) -> Result:
         """Calls a stage's `show` or `table`."""
         upstream = find_upstream(self.inputs)
@@ -160,7 +165,7 @@ class HandleIOManager(dg.IOManager):
             stored = require_report(name, report, self.graph.plan, self.home)
             evaluation = load_evaluation(stored.folder)
             return evaluation if name == REPORT else evaluation.model
-        handle = self._find(name)
+        handle = self.find(name)
         if wanted is Handle:
             return handle
         require(name, {name: handle}, self.graph.plan, self.home)
@@ -168,10 +173,10 @@ class HandleIOManager(dg.IOManager):
         own = Handle(handle.stage, handle.inputs, handle.entry)
         return own.value if wanted is handle.stage.output else own.call(handle.stage.table)
 
-    def _find(self, name: str) -> Handle:
+    def find(self, name: str) -> Handle:
         if name not in self.handles:
             stage, key = self.graph.stages[name], None
-            inputs = {each: self._find(each) for each in stage.inputs}
+            inputs = {each: self.find(each) for each in stage.inputs}
             if stage.reads_source:
                 key = self.graph.source_key(
                     recall_source(self.graph.plan, self.home.folder).identity
@@ -183,7 +188,7 @@ class HandleIOManager(dg.IOManager):
         return self.handles[name]
 
     def _find_report(self) -> ReportHandle:
-        inputs = {name: self._find(name) for name in self.graph.report_inputs}
+        inputs = {name: self.find(name) for name in self.graph.report_inputs}
         if not all(each.entry for each in inputs.values()):
             return ReportHandle(inputs, None)
         key = self.graph.key(REPORT, inputs)

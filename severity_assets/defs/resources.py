@@ -1,20 +1,25 @@
 """What a run needs from outside: a home on the disk, and cores to fit on."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import dagster as dg
 from pydantic import PrivateAttr
 
 from severity_assets.errors import ClusterError, Tell
-from severity_assets.features.bundles import Bundles
-from severity_assets.models.catalog import ModelSpec
-from severity_assets.models.predictions import Predictions
+from severity_assets.features.bundles import gather_bundles
+from severity_assets.features.encode import Encoded
+from severity_assets.features.split import Folds
+from severity_assets.models.pending import Pending, Value
 from severity_assets.startup import relax_garbage_collection
 from severity_assets.storage.cache import Cache
+
+if TYPE_CHECKING:
+    from severity_assets.models.cross_validation import CrossValidation
+    from severity_assets.models.parallel import Workers
 
 HOME = "severity_home"
 COMPUTE = "severity_compute"
@@ -53,20 +58,64 @@ class Home(dg.ConfigurableResource["Home"]):
 
 
 class Compute(dg.ConfigurableResource["Compute"]):
-    """This machine's cores, or a Dask cluster's."""
+    """This machine's cores, or a Dask cluster's. They are held while any work is under way."""
 
     dask_scheduler: str | None = None
+    _held: ExitStack = PrivateAttr()
+    _under_way: dict[Hashable, Pending[Any]] = PrivateAttr()
+    _workers: "Workers | None" = PrivateAttr(default=None)
+    _validation: "CrossValidation | None" = PrivateAttr(default=None)
     _outage: ClusterError | None = PrivateAttr(default=None)
 
-    def cross_validate(self, spec: ModelSpec, bundles: Bundles, tell: Tell) -> Predictions:
-        """Once the cluster has failed one model, the others fail without waiting for it again."""
-        # Imported here, because a cached run has no need of scikit-learn.
-        from severity_assets.models.cross_validation import cross_validate
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        self._held, self._under_way = ExitStack(), {}
+        with self._held:
+            yield self
 
+    def start(self, key: Hashable, submit: Callable[[], Pending[Any]]) -> None:
+        """Does nothing if the work of this key is under way already."""
+        if key not in self._under_way:
+            with self._noting_outage():
+                self._under_way[key] = submit()
+
+    def finish(self, key: Hashable, tell: Tell) -> Any:
+        try:
+            with self._noting_outage():
+                return self._under_way.pop(key).wait(tell)
+        finally:
+            if not self._under_way:
+                self._workers = self._validation = None
+                self._held.close()
+
+    def workers(self) -> "Workers":
+        # Imported here, because a cached run has no need of them.
+        from severity_assets.models.cluster import open_workers
+
+        if self._workers is None:
+            self._workers = self._held.enter_context(open_workers(self.dask_scheduler))
+        return self._workers
+
+    def task(self, function: Callable[..., Value], *arguments: object) -> Pending[Value]:
+        from severity_assets.models.parallel import start_task
+
+        return start_task(self.workers(), function, *arguments)
+
+    def validation(self, encoded: Encoded, folds: Folds) -> "CrossValidation":
+        """A run has one table and one set of folds, which its models share."""
+        from severity_assets.models.cross_validation import CrossValidation
+
+        if self._validation is None:
+            self._validation = CrossValidation(self.workers(), gather_bundles(encoded, folds)[0])
+        return self._validation
+
+    @contextmanager
+    def _noting_outage(self) -> Iterator[None]:
+        """Once the cluster has failed one step, the others fail without waiting for it again."""
         if self._outage:
             raise self._outage
         try:
-            return cross_validate(spec, bundles, self.dask_scheduler, tell)
+            yield
         except ClusterError as error:
             self._outage = error
             raise

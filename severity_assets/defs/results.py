@@ -1,12 +1,14 @@
 """The last two assets, whose outputs live under reports/ and are never evicted."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
 import pandas as pd
 
 from severity_assets.checks import name_settings_file
+from severity_assets.defs.ahead import is_selected
 from severity_assets.defs.assets import Events, Listener, Step, is_synthetic
 from severity_assets.defs.display import show_report
 from severity_assets.defs.handles import (
@@ -20,7 +22,7 @@ from severity_assets.defs.handles import (
     require_report,
 )
 from severity_assets.defs.report_server import report_link
-from severity_assets.defs.resources import HOME
+from severity_assets.defs.resources import COMPUTE, HOME
 from severity_assets.defs.stages import model_identity
 from severity_assets.errors import SeverityError
 from severity_assets.features.bundles import gather_bundles
@@ -30,6 +32,8 @@ from severity_assets.history.judge import Judgement, judge
 from severity_assets.history.origin import Origin, find_origin
 from severity_assets.history.publish import publish
 from severity_assets.history.record import StoredEvaluation
+from severity_assets.models.catalog import ModelSpec
+from severity_assets.models.pending import Pending
 from severity_assets.plan import Plan
 from severity_assets.report.folder import PAGE, write_files
 from severity_assets.report.sentences.changes import drift_warning
@@ -38,6 +42,7 @@ from severity_assets.results.metrics import Earlier, Metrics
 from severity_assets.results.recorded import record_settings
 from severity_assets.scoring.card import write_card
 from severity_assets.scoring.saved import FinalFit, is_saved, save_model
+from severity_assets.storage.cache import Entry
 from severity_assets.storage.versions import hash_code, hash_values, library_versions
 from severity_assets.study import gather_study
 
@@ -72,7 +77,7 @@ def report_asset(graph: Graph, code_version: str, listener: Listener | None) -> 
             ),
         ],
         io_manager_key=IO_MANAGER,
-        required_resource_keys={HOME},
+        required_resource_keys={HOME, COMPUTE},
     )
     def metrics_report(context: dg.AssetExecutionContext, **given: Handle) -> Events:
         """The verdict and every answer: report.html, metrics.json and the tables."""
@@ -129,6 +134,11 @@ def _publish(
         inputs["risk_factors"].value,
         inputs["site_ranking"].value,
     )
+    name = plan.settings.models.final or study.assessment.recommended
+    if name and is_selected(step.context, FINAL):
+        # Writing the report keeps only one core busy. Any error is for the final step to report.
+        with suppress(SeverityError):
+            _start_fit(plan.catalog[name], inputs, step)
     # Its reasons need the folds' fits, which a change to the page alone must not make again.
     contents = [each.stored.content_hash for each in inputs.values()]
     settings = plan.description, plan.target, plan.settings.decision.review_share
@@ -153,7 +163,7 @@ def final_asset(graph: Graph, code_version: str, listener: Listener | None) -> d
         kinds={"scikitlearn"},
         code_version=code_version,
         io_manager_key=IO_MANAGER,
-        required_resource_keys={HOME},
+        required_resource_keys={HOME, COMPUTE},
     )
     def final_model(context: dg.AssetExecutionContext, metrics_report: ReportHandle) -> Events:
         """The recommended model, fitted on all rows and saved for scoring."""
@@ -187,18 +197,34 @@ def _save(
     name: str, stored: StoredEvaluation, inputs: Mapping[str, Handle], plan: Plan, step: Step
 ) -> bool:
     """Saves the model, and returns True if the fit came from the cache."""
-    spec, encoded = plan.catalog[name], inputs["encoded_collisions"]
-
-    def fit() -> FinalFit:
-        from severity_assets.scoring.estimator import fit_final
-
+    spec, cleaned = plan.catalog[name], inputs["cleaned_collisions"].value
+    key, entry = _start_fit(spec, inputs, step)
+    card = write_card(spec, stored.read_metrics(), plan.description, plan.settings, cleaned)
+    if entry:
+        fit = entry.load(FinalFit)
+    else:
         step.tell(f"Fitting {name} on all rows")
-        return fit_final(spec, gather_bundles(encoded.value, inputs["fold_splits"].value)[0])
+        fit = step.compute.finish((FINAL, key), step.tell)
+        step.home.cache.put(FINAL, key, fit)
+    save_model(stored.model_folder(name), card, fit)
+    return entry is not None
+
+
+def _start_fit(
+    spec: ModelSpec, inputs: Mapping[str, Handle], step: Step
+) -> tuple[str, Entry | None]:
+    """The key of the fit on all rows, and its entry in the cache. Without one, it is under way."""
+    encoded = inputs["encoded_collisions"]
+
+    def submit() -> Pending[FinalFit]:
+        from severity_assets.scoring.estimator import start_final
+
+        bundles, _ = gather_bundles(encoded.value, inputs["fold_splits"].value)
+        return start_final(step.compute.workers(), spec, bundles)
 
     version = hash_code(*FINAL_CODE), model_identity(spec), library_versions("skops")
     key = hash_values(version, encoded.stored.content_hash)
-    cache_hit = step.home.cache.get(FINAL, key) is not None
-    cleaned = inputs["cleaned_collisions"].value
-    card = write_card(spec, stored.read_metrics(), plan.description, plan.settings, cleaned)
-    save_model(stored.model_folder(name), card, step.home.cache.fetch(FINAL, key, FinalFit, fit))
-    return cache_hit
+    entry = step.home.cache.get(FINAL, key)
+    if entry is None:
+        step.compute.start((FINAL, key), submit)
+    return key, entry

@@ -10,10 +10,11 @@ import pandas as pd
 
 from severity_assets.checks import Check, Checked
 from severity_assets.defs.display import Display
+from severity_assets.models.pending import Pending
 from severity_assets.plan import Plan
 from severity_assets.storage.versions import hash_code, hash_values, library_versions
 
-SERVICES = ("compute", "source", "tell")
+SERVICES = ("compute", "source")
 """Keyword parameters that the run fills. The others are the `Plan`'s attributes of their names."""
 
 
@@ -47,12 +48,18 @@ class Stage:
     @cached_property
     def output(self) -> type:
         returned = get_type_hints(self.function)["return"]
-        kind: type = get_args(returned)[0] if get_origin(returned) is Checked else returned
+        is_wrapped = get_origin(returned) in (Checked, Pending)
+        kind: type = get_args(returned)[0] if is_wrapped else returned
         return kind
 
     @property
     def reads_source(self) -> bool:
         return "source" in self.keywords
+
+    @property
+    def on_workers(self) -> bool:
+        """Then the function only starts the work, and returns a `Pending`."""
+        return "compute" in self.keywords
 
     def settings(self, plan: Plan) -> dict[str, object]:
         return {name: getattr(plan, name) for name in self.keywords if name not in SERVICES}
@@ -62,10 +69,9 @@ class Stage:
         code = inspect.getsource(self.function), hash_code("storage.cache", *self.code)
         return hash_values(code, self.settings(plan), self.identity, library_versions())
 
-    def run(self, *inputs: object, **available: object) -> Checked[Any]:
+    def run(self, *inputs: object, **available: object) -> Any:
         """Calls the function with those of `available` that it asks for."""
-        made = self.function(*inputs, **{name: available[name] for name in self.keywords})
-        return made if isinstance(made, Checked) else Checked(made, {})
+        return self.function(*inputs, **{name: available[name] for name in self.keywords})
 
     @property
     def _parameters(self) -> list[inspect.Parameter]:

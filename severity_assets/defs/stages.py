@@ -1,7 +1,8 @@
 """The cached assets, in the order that the data flows.
 
 A function's positional parameters are the assets that it reads. Its keyword parameters are the
-settings that it depends on, so a change of any other leaves its cached value in use.
+settings that it depends on, so a change of any other leaves its cached value in use. One that
+takes `compute` hands its work to the workers, and returns at once.
 """
 
 from severity_assets import checks
@@ -13,14 +14,13 @@ from severity_assets.defs import display, tables
 from severity_assets.defs.resources import Compute
 from severity_assets.defs.source import Source, read_source
 from severity_assets.defs.stage import Stage, stage
-from severity_assets.errors import Tell
-from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import Encoded, encode_collisions
 from severity_assets.features.impute import Imputed, impute_collisions
 from severity_assets.features.split import Folds, assign_folds
 from severity_assets.findings.odds_table import RiskFactors
 from severity_assets.findings.site_results import SiteRanking
 from severity_assets.models.catalog import STUDY_FORESTS, ModelSpec
+from severity_assets.models.pending import Pending
 from severity_assets.models.predictions import Predictions
 from severity_assets.settings import Rows, Target, Validation
 from severity_assets.sources.raw import Raw
@@ -116,10 +116,9 @@ def model_stage(spec: ModelSpec) -> Stage:
         table=tables.predictions_of(spec.name),
     )
     def model(
-        encoded_collisions: Encoded, fold_splits: Folds, *, compute: Compute, tell: Tell
-    ) -> Predictions:
-        bundles, _ = gather_bundles(encoded_collisions, fold_splits)
-        return compute.cross_validate(spec, bundles, tell)
+        encoded_collisions: Encoded, fold_splits: Folds, *, compute: Compute
+    ) -> Pending[Predictions]:
+        return compute.validation(encoded_collisions, fold_splits).start(spec)
 
     return model
 
@@ -142,11 +141,13 @@ def risk_factors(
     *,
     description: Description,
     target: Target,
-) -> RiskFactors:
+    compute: Compute,
+) -> Pending[RiskFactors]:
     """Which factors go with severity: odds ratios with the other factors held equal."""
     from severity_assets.findings.odds_ratios import estimate_risk_factors
 
-    return estimate_risk_factors(cleaned_collisions, encoded_collisions, description, target)
+    tables = cleaned_collisions, encoded_collisions
+    return compute.task(estimate_risk_factors, *tables, description, target)
 
 
 @stage(
@@ -156,11 +157,13 @@ def risk_factors(
     show=display.show_sites,
     table=tables.sites_table,
 )
-def site_ranking(cleaned_collisions: Cleaned, *, description: Description) -> SiteRanking:
+def site_ranking(
+    cleaned_collisions: Cleaned, *, description: Description, compute: Compute
+) -> Pending[SiteRanking]:
     """Where: sites by the serious collisions to expect, with a test on the later years."""
     from severity_assets.findings.sites import rank_sites
 
-    return rank_sites(cleaned_collisions, description)
+    return compute.task(rank_sites, cleaned_collisions, description)
 
 
 TABLES = (raw_collisions, cleaned_collisions, imputed_collisions, encoded_collisions, fold_splits)

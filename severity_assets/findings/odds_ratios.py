@@ -23,7 +23,7 @@ from severity_assets.findings.odds_table import (
     RiskFactors,
     Status,
 )
-from severity_assets.models.parallel import local_workers
+from severity_assets.models.parallel import single_threaded
 from severity_assets.performance.intervals import MIN_COLLISIONS_TO_JUDGE
 from severity_assets.settings import Target
 from severity_assets.statistics import Z
@@ -79,11 +79,10 @@ def estimate_risk_factors(
         Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases))
         for name, cases in is_case.items()
     ]
-    with local_workers() as workers:
+    with single_threaded():
         # Records without details are blank everywhere at once, which is no overlap of predictors.
         overlap = measure_overlap(predictors, np.bincount(pattern, ~cleaned.without_details))
-        tasks = [workers.submit(_estimate, each, predictors, overlap, labels) for each in outcomes]
-        estimates = [workers.result(task) for task in tasks]
+        estimates = [_estimate(each, predictors, overlap, labels) for each in outcomes]
     return RiskFactors(clustered=group is not None, outcomes=estimates)
 
 

@@ -11,8 +11,6 @@ from severity_assets.models.learner import Learner
 from severity_assets.models.logistic import OrdinalLogistic
 from severity_assets.models.outside import OutsideClassifier, build_classifier
 
-TREES_PER_PART = 25
-
 
 def build_learner(spec: ModelSpec, classes: list[str]) -> Learner:
     options = dict(spec.options)
@@ -40,18 +38,3 @@ def build_learner(spec: ModelSpec, classes: list[str]) -> Learner:
             path, parameters = options["classifier"], options["parameters"]
             classifier = build_classifier(key, path, parameters, options["seed"])
             return OutsideClassifier(classifier, options.get("class_weight"))
-
-
-def divide(learner: Learner) -> list[tuple[Learner, int]]:
-    """Parts, with their sizes, whose weighted mean is the learner's prediction.
-
-    Small parts keep every core busy, and only a few trees in memory. They do not depend on the
-    number of cores, so neither do the results.
-    """
-    if not isinstance(learner, CollapsedForest):
-        return [(learner, 1)]
-    parts: list[tuple[Learner, int]] = []
-    for first in range(0, learner.n_trees, TREES_PER_PART):
-        n_trees = min(TREES_PER_PART, learner.n_trees - first)
-        parts.append((CollapsedForest(n_trees, learner.class_weight, learner.seed, first), n_trees))
-    return parts

@@ -58,6 +58,11 @@ def list_models(settings: Settings) -> dict[str, ModelSpec]:
     return catalog
 
 
+def in_order_of_work(catalog: dict[str, ModelSpec]) -> list[ModelSpec]:
+    """The forests go last, because their small, even tasks keep every core busy to the end."""
+    return sorted(catalog.values(), key=lambda spec: spec.family == "forest")
+
+
 def _defaults(seed: dict[str, int], forest: dict[str, int]) -> list[ModelSpec]:
     return [
         ModelSpec(

@@ -5,22 +5,30 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.util import find_spec
+from itertools import count
 from typing import Any
 
 from severity_assets.errors import ClusterError
-from severity_assets.models.parallel import Workers, run_single_threaded
+from severity_assets.models.parallel import Workers, local_workers, run_single_threaded
 from severity_assets.storage.versions import hash_code, library_versions
 
 CONNECT_SECONDS = 5
 STALL_SECONDS = 15
+WORKERS_CODE = (
+    "models.cross_validation",
+    "findings.odds_ratios",
+    "findings.sites",
+    "scoring.estimator",
+)
 
 
 class ClusterWorkers:
     def __init__(self, client: Any, where: str) -> None:
         self.client, self.where = client, where
         self.n_threads: int = sum(client.nthreads().values())
+        self.ages = count()
 
     def share(self, value: object) -> Any:
         # Scattered data dies with its worker. A task's result is made again by the scheduler.
@@ -30,7 +38,9 @@ class ClusterWorkers:
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with self._explain_failure():
-            return self.client.submit(run_single_threaded, function, *arguments, pure=False)
+            return self.client.submit(
+                run_single_threaded, function, *arguments, pure=False, priority=-next(self.ages)
+            )
 
     def result(self, future: Any) -> Any:
         last_busy = time.monotonic()
@@ -59,8 +69,13 @@ class ClusterWorkers:
         )
 
 
+def open_workers(dask_scheduler: str | None) -> AbstractContextManager[Workers]:
+    """This machine's cores, unless a scheduler is named."""
+    return _cluster_workers(dask_scheduler) if dask_scheduler else local_workers()
+
+
 @contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
+def _cluster_workers(address: str) -> Iterator[Workers]:
     where = f"compute.dask_scheduler = {address!r}"
     if not find_spec("distributed"):
         raise ClusterError(f"{where} needs Dask. In the checkout: pip install '.[dask]'")
@@ -87,4 +102,4 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 
 
 def _installation() -> tuple[str, dict[str, str]]:
-    return hash_code("models.cross_validation"), library_versions()
+    return hash_code(*WORKERS_CODE), library_versions()

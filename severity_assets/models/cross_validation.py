@@ -1,48 +1,51 @@
-"""Out-of-fold probabilities of one model.
+"""Out-of-fold probabilities of each model.
 
-Each fold is a few tasks, so that five folds keep two cores or twenty busy: one that encodes the
-training rows, one for each step of a chain or part of a forest, and one that puts them together.
+Each fold is a few tasks, so that five folds keep two cores or twenty busy.
 """
 
 import time
-from collections import deque
-from collections.abc import Iterator
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from severity_assets.errors import Tell, stay_quiet
+from severity_assets.errors import Tell
 from severity_assets.features.bundles import Bundles
+from severity_assets.features.neighbours import learn_neighbourhood
 from severity_assets.features.split import Split
-from severity_assets.features.vocabulary import Matrix
-from severity_assets.models.build import build_learner, divide
+from severity_assets.features.vocabulary import Matrix, to_codes
+from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import ModelSpec
-from severity_assets.models.chain import OrdinalChain, Step
-from severity_assets.models.cluster import cluster_workers
+from severity_assets.models.chain import OrdinalChain
+from severity_assets.models.fitting import Prepared, fit_part, prepare, submit_fit
+from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.importance import measure_importance
-from severity_assets.models.learner import (
-    Examples,
-    Fitted,
-    Learner,
-    Probabilities,
-    fit_learner,
-    learn_encoding,
-)
-from severity_assets.models.parallel import Workers, local_workers, single_threaded
+from severity_assets.models.learner import Fitted, LearnedPlace, Learner, Probabilities, fit_learner
+from severity_assets.models.parallel import Workers, single_threaded
+from severity_assets.models.pending import Pending, word_time_left
 from severity_assets.models.predictions import Predictions
+
+SplitId = tuple[int, int]
+"""A repeat and a fold."""
 
 
 @dataclass(frozen=True)
-class EncodedSplit:
-    unfitted: Fitted
-    training: Examples
+class SplitPlace:
+    """What one split's training rows say of place. It is slow to find, and every model's alike."""
+
+    learned: LearnedPlace
     test_codes: Matrix
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    codes: Matrix
     """The distinct test rows."""
     position: NDArray[np.int64]
-    """Each test bundle's row in `test_codes`."""
+    """Each test bundle's row in `codes`."""
 
 
 @dataclass(frozen=True)
@@ -52,28 +55,54 @@ class Tested:
     fitted: Fitted | None = None
 
 
-def cross_validate(
-    spec: ModelSpec,
-    bundles: Bundles,
-    dask_scheduler: str | None = None,
-    progress: Tell = stay_quiet,
-) -> Predictions:
-    learner, splits = build_learner(spec, bundles.classes), list(bundles.folds.splits())
-    shape = (bundles.folds.n_repeats, len(bundles.n_rows), len(bundles.classes))
-    probabilities, importance, fits = np.full(shape, np.nan), [], {}
-    with cluster_workers(dask_scheduler) if dask_scheduler else local_workers() as workers:
-        started, results = time.monotonic(), _test_splits(workers, bundles, learner, splits)
-        for done, split in enumerate(splits, start=1):
-            tested, n_under_way = next(results)
+class CrossValidation:
+    """One table's folds on the workers. Models are worked on in the order that they are started."""
+
+    def __init__(self, workers: Workers, bundles: Bundles) -> None:
+        self.workers, self.bundles, self.shared = workers, bundles, workers.share(bundles)
+        self.places: dict[SplitId, Any] = {}
+
+    def start(self, spec: ModelSpec) -> Pending[Predictions]:
+        learner = build_learner(spec, self.bundles.classes)
+        splits = [(split.repeat, split.fold) for split in self.bundles.folds.splits()]
+        tasks = {split: self._submit(learner, split) for split in splits}
+        n_parts = len(learner.divide()) if isinstance(learner, CollapsedForest) else 1
+        return Pending(partial(self._collect, spec, tasks, ceil(self.workers.n_threads / n_parts)))
+
+    def _submit(self, learner: Learner, split: SplitId) -> Any:
+        submit, place = self.workers.submit, None
+        if learner.uses_place and self.bundles.has_place:
+            if split not in self.places:
+                self.places[split] = submit(_learn_place, self.shared, split)
+            place = self.places[split]
+        prepared = submit(_prepare, self.shared, split, learner, place)
+        held_back = submit(_hold_back, self.shared, split, prepared, place)
+        if isinstance(learner, CollapsedForest):
+            # Each part is tested where it was grown, so that few trees are ever in memory.
+            parts = learner.divide()
+            predicted = [submit(_fit_and_predict, prepared, part, held_back) for part in parts]
+            return submit(_average, [part.n_trees for part in parts], *predicted)
+        fitted = submit_fit(self.workers, learner, len(self.bundles.classes), prepared)
+        return submit(_test, self.shared, split, fitted, held_back)
+
+    def _collect(
+        self, spec: ModelSpec, tasks: dict[SplitId, Any], n_at_once: int, tell: Tell
+    ) -> Predictions:
+        bundles, n_splits, started = self.bundles, len(tasks), time.monotonic()
+        shape = (bundles.folds.n_repeats, len(bundles.n_rows), len(bundles.classes))
+        probabilities, importance, fits = np.full(shape, np.nan), [], {}
+        for done, split in enumerate(bundles.folds.splits(), start=1):
+            tested = self.workers.result(tasks.pop((split.repeat, split.fold)))
             probabilities[split.repeat, split.test] = tested.probabilities
             if tested.fitted is not None:
                 importance.append(tested.importance)
                 fits[split.repeat, split.fold] = tested.fitted
-            left = word_time_left(time.monotonic() - started, done + n_under_way / 2, len(splits))
-            progress(f"{spec.name}: fold {done} of {len(splits)}{left}")
-    predictions = Predictions(probabilities, np.array(importance))
-    predictions.fits.update(fits)
-    return predictions
+            n_under_way = min(n_at_once, len(tasks))
+            left = word_time_left(time.monotonic() - started, done + n_under_way / 2, n_splits)
+            tell(f"{spec.name}: fold {done} of {n_splits}{left}")
+        predictions = Predictions(probabilities, np.array(importance))
+        predictions.fits.update(fits)
+        return predictions
 
 
 def fold_fit(spec: ModelSpec, bundles: Bundles, predictions: Predictions, split: Split) -> Fitted:
@@ -84,78 +113,44 @@ def fold_fit(spec: ModelSpec, bundles: Bundles, predictions: Predictions, split:
         return fit_learner(build_learner(spec, bundles.classes), bundles.training(split.train))
 
 
-def word_time_left(elapsed_seconds: float, n_done: float, n_folds: int) -> str:
-    seconds = elapsed_seconds * (n_folds - n_done) / n_done
-    if seconds < 1:
-        return ""
-    return (
-        f", about {seconds:.0f} s left" if seconds < 90 else f", about {seconds / 60:.0f} min left"
-    )
+def _learn_place(bundles: Bundles, split: SplitId) -> SplitPlace:
+    rows = bundles.folds.split(*split)
+    neighbourhood, codes = learn_neighbourhood(bundles.training(rows.train))
+    points = bundles.points[rows.test]
+    return SplitPlace((neighbourhood, codes), neighbourhood.encode(points, len(points)))
 
 
-def _test_splits(
-    workers: Workers, bundles: Bundles, learner: Learner, splits: list[Split]
-) -> Iterator[tuple[Tested, int]]:
-    """Each fold in order, with the number of folds that are still under way.
-
-    Only enough are under way to fill the threads, since each holds its rows.
-    """
-    shared, parts = workers.share(bundles), divide(learner)
-    under_way: deque[Any] = deque()
-    for split in splits:
-        encoded = workers.submit(_encode, shared, learner, split.repeat, split.fold)
-        if isinstance(learner, OrdinalChain):
-            ranks = range(len(bundles.classes) - 1)
-            steps = [workers.submit(_fit_step, encoded, rank) for rank in ranks]
-            tested = workers.submit(_test_chain, shared, split.repeat, split.fold, encoded, *steps)
-        else:
-            predicted = [workers.submit(_fit_and_predict, encoded, part) for part, _ in parts]
-            tested = workers.submit(_average, [size for _, size in parts], *predicted)
-        under_way.append(tested)
-        if (len(under_way) - 1) * len(parts) >= workers.n_threads:
-            yield workers.result(under_way.popleft()), len(under_way)
-    while under_way:
-        yield workers.result(under_way.popleft()), len(under_way)
+def _prepare(
+    bundles: Bundles, split: SplitId, learner: Learner, place: SplitPlace | None
+) -> Prepared:
+    training = bundles.training(bundles.folds.split(*split).train)
+    return prepare(learner, training, place.learned if place else None)
 
 
-def _encode(bundles: Bundles, learner: Learner, repeat: int, fold: int) -> EncodedSplit:
-    split = bundles.folds.split(repeat, fold)
-    unfitted, training = learn_encoding(learner, bundles.training(split.train))
-    if isinstance(unfitted.learner, OrdinalChain):
-        unfitted.learner.learn_design(training)
-    test = np.flatnonzero(split.test)
-    identity = test if unfitted.neighbourhood else bundles.pattern[test]
-    _, first, position = np.unique(identity, return_index=True, return_inverse=True)
-    return EncodedSplit(unfitted, training, unfitted.encode(*bundles.select(test[first])), position)
+def _hold_back(
+    bundles: Bundles, split: SplitId, prepared: Prepared, place: SplitPlace | None
+) -> HeldBack:
+    patterns = bundles.pattern[bundles.folds.split(*split).test]
+    distinct, position = np.unique(patterns, return_inverse=True)
+    codes = to_codes(bundles.patterns.iloc[distinct], prepared.unfitted.vocabulary)
+    if place:
+        return HeldBack(np.hstack([codes[position], place.test_codes]), np.arange(len(position)))
+    return HeldBack(codes, position)
 
 
-def _fit_step(encoded: EncodedSplit, rank: int) -> Step:
-    chain = encoded.unfitted.learner
-    assert isinstance(chain, OrdinalChain)
-    return chain.fit_step(encoded.training, rank)
-
-
-def _test_chain(
-    bundles: Bundles, repeat: int, fold: int, encoded: EncodedSplit, *steps: Step
-) -> Tested:
-    chain = copy(encoded.unfitted.learner)
-    assert isinstance(chain, OrdinalChain)
-    chain.steps_ = list(steps)
-    fitted = replace(encoded.unfitted, learner=chain)
-    probabilities = fitted.predict_codes(encoded.test_codes)[encoded.position]
-    if repeat > 0:
+def _test(bundles: Bundles, split: SplitId, fitted: Fitted, held_back: HeldBack) -> Tested:
+    (repeat, fold), codes, position = split, held_back.codes, held_back.position
+    probabilities = fitted.predict_codes(codes)[position]
+    if repeat > 0 or not isinstance(fitted.learner, OrdinalChain):
         return Tested(probabilities)
-    test, rng = bundles.folds.split(repeat, fold).test, np.random.default_rng(fold)
-    counts = np.zeros((len(encoded.test_codes), len(bundles.classes)), dtype=np.int64)
-    np.add.at(counts, (encoded.position, bundles.severity[test]), bundles.n_rows[test])
-    return Tested(
-        probabilities, measure_importance(fitted, encoded.test_codes, counts, rng), fitted
-    )
+    test, rng = bundles.folds.split(*split).test, np.random.default_rng(fold)
+    counts = np.zeros((len(codes), len(bundles.classes)), dtype=np.int64)
+    np.add.at(counts, (position, bundles.severity[test]), bundles.n_rows[test])
+    return Tested(probabilities, measure_importance(fitted, codes, counts, rng), fitted)
 
 
-def _fit_and_predict(encoded: EncodedSplit, part: Learner) -> Probabilities:
-    fitted = replace(encoded.unfitted, learner=copy(part).fit(encoded.training))
-    return fitted.predict_codes(encoded.test_codes)[encoded.position]
+def _fit_and_predict(prepared: Prepared, part: Learner, held_back: HeldBack) -> Probabilities:
+    return fit_part(prepared, part).predict_codes(held_back.codes)[held_back.position]
 
 
 def _average(sizes: list[int], *predicted: Probabilities) -> Tested:

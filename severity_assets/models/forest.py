@@ -6,7 +6,7 @@ does, so one regression row stands for all collisions with the same predictors. 
 to one, so a rotation, which keeps squared errors, holds them in one column fewer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from severity_assets.models.learner import Examples, Learner, Probabilities
 
 ClassWeight = Literal["balanced", "balanced_subsample"] | list[float] | None
 
+TREES_PER_PART = 25
 SHRINK = 2.0**-8
 """Targets this small keep a pure node's rounding error under scikit-learn's test of purity."""
 
@@ -36,10 +37,9 @@ class CollapsedForest(Learner):
     first_tree: int = 0
 
     def fit(self, examples: Examples) -> Self:
-        return self.grow(examples.codes, examples.counts, examples.vocabulary)
+        return self.grow(examples.one_hot, examples.counts)
 
-    def grow(self, codes: Matrix, counts: Counts, vocabulary: Vocabulary) -> Self:
-        x = to_one_hot(codes, vocabulary)
+    def grow(self, x: Matrix, counts: Counts) -> Self:
         bootstrap = Bootstrap(counts, self._draw_weights(counts))
         self.axes_ = helmert(counts.shape[1]).T
         self.trees_ = []
@@ -54,6 +54,20 @@ class CollapsedForest(Learner):
             with config_context(skip_parameter_validation=True, assume_finite=True):
                 self.trees_.append(tree.fit(x, target, sample_weight=weight, check_input=False))
         return self
+
+    def divide(self) -> list[Self]:
+        """Parts small enough to keep every core busy, and the same on any number of cores."""
+        return [
+            replace(self, n_trees=min(TREES_PER_PART, self.n_trees - first), first_tree=first)
+            for first in range(0, self.n_trees, TREES_PER_PART)
+        ]
+
+    def join(self, parts: list[Self]) -> Self:
+        """The grown forest, from its grown parts."""
+        whole = replace(self)
+        whole.axes_ = parts[0].axes_
+        whole.trees_ = [tree for part in parts for tree in part.trees_]
+        return whole
 
     def _draw_weights(self, counts: Counts) -> NDArray[np.float64]:
         """As in scikit-learn since 1.9, fixed class weights set a row's chance of being drawn."""

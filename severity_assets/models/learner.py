@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,9 +13,18 @@ from numpy.typing import NDArray
 from severity_assets.datasets.description import PLACE
 from severity_assets.features.neighbours import Neighbourhood, learn_neighbourhood
 from severity_assets.features.training import Counts, Training
-from severity_assets.features.vocabulary import Matrix, Vocabulary, learn_vocabulary, to_codes
+from severity_assets.features.vocabulary import (
+    Matrix,
+    Vocabulary,
+    learn_vocabulary,
+    to_codes,
+    to_one_hot,
+)
 
 Probabilities = NDArray[np.float64]
+
+LearnedPlace = tuple[Neighbourhood, Matrix]
+"""What `learn_neighbourhood` gives."""
 
 HELD_OUT_SHARE = 0.12
 
@@ -32,6 +42,11 @@ class Examples:
     """How many of these rows are worth one independent row."""
     n_place_columns: int = 0
     """How many of the last columns describe place."""
+
+    @cached_property
+    def one_hot(self) -> Matrix:
+        """Kept, for the other parts of the same forest."""
+        return to_one_hot(self.codes, self.vocabulary)
 
 
 class Learner(ABC):
@@ -86,7 +101,9 @@ def fit_learner(learner: Learner, training: Training) -> Fitted:
     return fitted
 
 
-def learn_encoding(learner: Learner, training: Training) -> tuple[Fitted, Examples]:
+def learn_encoding(
+    learner: Learner, training: Training, place: LearnedPlace | None = None
+) -> tuple[Fitted, Examples]:
     """The encoding around a copy of the learner, and the examples on which to fit that copy.
 
     Patterns without a bundle, such as those of test rows alone, are never seen.
@@ -101,7 +118,7 @@ def learn_encoding(learner: Learner, training: Training) -> tuple[Fitted, Exampl
         examples = Examples(codes, vocabulary, counts, held_out, training.design_effect())
         return Fitted(copy(learner), vocabulary), examples
     # Place tells a pattern's bundles apart, so each bundle becomes a row of its own.
-    neighbourhood, place_codes = learn_neighbourhood(training)
+    neighbourhood, place_codes = place or learn_neighbourhood(training)
     bundles = training.bundles
     in_class = np.eye(len(training.classes), dtype=np.int64)[bundles["severity"]]
     examples = Examples(

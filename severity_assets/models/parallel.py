@@ -4,14 +4,18 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count
+from queue import PriorityQueue
 from typing import Any, Protocol
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-MAX_WAITING_TASKS = 256
+from severity_assets.models.pending import Pending, Value
+
 _EMPTIED_FILTERS = "`sklearn.utils.parallel.delayed` should be used"
 
 
@@ -32,38 +36,74 @@ def run_single_threaded(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 class Workers(Protocol):
-    """A future among a task's arguments is replaced by its result."""
+    """A future among a task's arguments is replaced by its result.
+
+    A free thread takes the oldest task that is ready. So any amount of work can be queued: later
+    tasks run, and hold their rows, only when a core would otherwise stand idle.
+    """
 
     n_threads: int
 
     def share(self, value: object) -> Any:
-        """What to pass to tasks in place of a large value that many of them need."""
+        """What to pass to tasks in place of a large value."""
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any: ...
 
     def result(self, future: Any) -> Any: ...
 
 
-class LocalWorkers:
-    """A task waits for its arguments on a thread of its own, so that it holds up no core."""
+def start_task(
+    workers: Workers, function: Callable[..., Value], *arguments: object
+) -> Pending[Value]:
+    """Work that is a single task."""
+    future = workers.submit(function, *map(workers.share, arguments))
+    return Pending(lambda tell: workers.result(future))
 
+
+@dataclass(order=True)
+class _Task:
+    age: int
+    function: Callable[..., Any]
+    arguments: list[Any]
+    future: Future[Any] = field(default_factory=Future)
+
+
+class LocalWorkers:
     def __init__(self) -> None:
         self.n_threads: int = cpu_count()
         self.cores = ThreadPoolExecutor(self.n_threads)
-        self.waiting = ThreadPoolExecutor(MAX_WAITING_TASKS)
+        self.ready: PriorityQueue[_Task] = PriorityQueue()
+        self.ages = count()
 
     def share(self, value: object) -> object:
         return value
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        def run_when_ready() -> Any:
-            values = [each.result() if isinstance(each, Future) else each for each in arguments]
-            return self.cores.submit(run_single_threaded, function, *values).result()
-
-        return self.waiting.submit(run_when_ready)
+        task = _Task(next(self.ages), function, list(arguments))
+        self._queue_when_ready(task)
+        return task.future
 
     def result(self, future: Future[Any]) -> Any:
         return future.result()
+
+    def _queue_when_ready(self, task: _Task) -> None:
+        for each in task.arguments:
+            if isinstance(each, Future) and not each.done():
+                each.add_done_callback(lambda _: self._queue_when_ready(task))
+                return
+        self.ready.put(task)
+        with suppress(RuntimeError):  # the workers are stopping
+            self.cores.submit(self._run_oldest)
+
+    def _run_oldest(self) -> None:
+        task = self.ready.get()
+        # Futures keep their callbacks, and through them would keep every argument in memory.
+        arguments, task.arguments = task.arguments, []
+        try:
+            values = [each.result() if isinstance(each, Future) else each for each in arguments]
+            task.future.set_result(run_single_threaded(task.function, *values))
+        except BaseException as error:
+            task.future.set_exception(error)
 
 
 @contextmanager
@@ -75,7 +115,6 @@ def local_workers() -> Iterator[Workers]:
             yield workers
         finally:
             workers.cores.shutdown(cancel_futures=True)
-            workers.waiting.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 
 from severity_assets.features.encode import collapse
 from severity_assets.features.training import Counts
-from severity_assets.features.vocabulary import Matrix, Vocabulary
+from severity_assets.features.vocabulary import Matrix, Vocabulary, to_one_hot
 from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.learner import Examples, Learner, Probabilities, expand
 
@@ -31,7 +31,8 @@ class ResampledForest(Learner):
                 counts = oversample(counts, self.seed)
             else:
                 codes, counts = smote(codes, counts, vocabulary, self.seed)
-        self.forest_ = CollapsedForest(self.n_trees, seed=self.seed).grow(codes, counts, vocabulary)
+        forest = CollapsedForest(self.n_trees, seed=self.seed)
+        self.forest_ = forest.grow(to_one_hot(codes, vocabulary), counts)
         return self
 
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import InconsistentVersionWarning
@@ -12,8 +13,10 @@ from severity_assets.features.bundles import Bundles
 from severity_assets.features.training import COORDINATES, Training
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import ModelSpec
-from severity_assets.models.learner import Fitted, Probabilities, fit_learner
-from severity_assets.models.parallel import single_threaded
+from severity_assets.models.fitting import prepare, submit_fit
+from severity_assets.models.learner import Fitted, Probabilities
+from severity_assets.models.parallel import Workers, single_threaded
+from severity_assets.models.pending import Pending
 from severity_assets.scoring.saved import FinalFit, needs_bundles
 
 N_PROBES = 200
@@ -30,14 +33,17 @@ def final_training(bundles: Bundles) -> Training:
     return Training.from_counts(training.patterns, training.kinds, training.classes, counts)
 
 
-def fit_spec(spec: ModelSpec, training: Training) -> Fitted:
-    with single_threaded():
-        return fit_learner(build_learner(spec, training.classes), training)
+def submit_final(workers: Workers, spec: ModelSpec, training: Training) -> Any:
+    """The future of the `Fitted`."""
+    learner = build_learner(spec, training.classes)
+    prepared = workers.submit(prepare, learner, workers.share(training))
+    return submit_fit(workers, learner, len(training.classes), prepared)
 
 
-def fit_final(spec: ModelSpec, bundles: Bundles) -> FinalFit:
+def start_final(workers: Workers, spec: ModelSpec, bundles: Bundles) -> Pending[FinalFit]:
     training = final_training(bundles)
-    return pack_fit(spec, fit_spec(spec, training), training)
+    fitted = submit_final(workers, spec, training)
+    return Pending(lambda tell: pack_fit(spec, workers.result(fitted), training))
 
 
 def pack_fit(spec: ModelSpec, fitted: Fitted, training: Training) -> FinalFit:

@@ -12,8 +12,8 @@ from severity_assets.features.training import Training
 from severity_assets.history.in_use import find_in_use
 from severity_assets.models.learner import Fitted, Probabilities
 from severity_assets.results.metrics import FORMAT_VERSION
-from severity_assets.scoring.estimator import fit_spec, is_trusted, probe_fit, unpack_fit
-from severity_assets.scoring.model import Model
+from severity_assets.scoring.estimator import is_trusted, probe_fit, unpack_fit
+from severity_assets.scoring.model import Model, fit_model
 from severity_assets.scoring.saved import (
     ESTIMATOR,
     PROBE,
@@ -68,7 +68,7 @@ def load_model(folder: Path, settings: Settings, tell: Tell = log_note) -> Model
                 kept.estimator.tobytes(), kept.probe, training, packages
             ):
                 return Model(card, fitted, training)
-        model = Model(card, fit_spec(card.spec, training), training)
+        model = fit_model(card, training)
         tell(
             f"{card.name} was refitted from its saved training rows, because {problem}."
             + _compare_with_probe(model, probe)

@@ -10,15 +10,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from severity_assets.errors import Tell, stay_quiet
-from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import collapse
 from severity_assets.features.training import PLACE, Training
 from severity_assets.findings.reasons import explain
-from severity_assets.models.cross_validation import word_time_left
+from severity_assets.models.cluster import open_workers
 from severity_assets.models.learner import Fitted, Probabilities, fit_learner
 from severity_assets.models.parallel import local_workers
+from severity_assets.models.pending import word_time_left
 from severity_assets.scoring.card import Card
-from severity_assets.scoring.estimator import final_training, fit_spec, pack_fit
+from severity_assets.scoring.estimator import pack_fit, submit_final
 from severity_assets.scoring.saved import FinalFit
 
 Positions = NDArray[np.intp]
@@ -149,7 +149,6 @@ def join_ratings(parts: Sequence[Ratings]) -> Ratings:
     )
 
 
-def make_model(card: Card, bundles: Bundles) -> Model:
-    """Fits the model on all rows, in memory."""
-    training = final_training(bundles)
-    return Model(card, fit_spec(card.spec, training), training)
+def fit_model(card: Card, training: Training, dask_scheduler: str | None = None) -> Model:
+    with open_workers(dask_scheduler) as workers:
+        return Model(card, workers.result(submit_final(workers, card.spec, training)), training)

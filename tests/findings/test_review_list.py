@@ -9,9 +9,10 @@ from severity_assets.features.split import assign_folds
 from severity_assets.findings.review_list import list_for_review
 from severity_assets.findings.review_results import top_rows
 from severity_assets.models.catalog import list_models
-from severity_assets.models.cross_validation import cross_validate, fold_fit
+from severity_assets.models.cross_validation import fold_fit
 from severity_assets.settings import Settings, Validation
 from tests.findings.towns import check_reasons, clean, describe, town
+from tests.tables import cross_validate
 
 CATALOG = list_models(Settings.model_validate({"forest": {"trees": 3}}))
 

@@ -11,11 +11,10 @@ from severity_assets.features.vocabulary import learn_vocabulary, to_codes
 from severity_assets.models import parallel
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import list_models
-from severity_assets.models.cross_validation import cross_validate
 from severity_assets.models.resampled import oversample, smote
 from severity_assets.performance.out_of_fold import split_repeats
 from severity_assets.settings import Settings
-from tests.tables import CLASSES, bundles_of, collisions, imputed
+from tests.tables import CLASSES, bundles_of, collisions, cross_validate, imputed
 
 CATALOG = list_models(
     Settings.model_validate(

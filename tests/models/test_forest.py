@@ -7,7 +7,6 @@ from sklearn.ensemble import RandomForestClassifier
 
 from severity_assets.features.vocabulary import to_codes, to_one_hot
 from severity_assets.models.bootstrap import Bootstrap
-from severity_assets.models.build import divide
 from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.learner import fit_learner
 from tests.tables import bundles_of, collisions, encoded, imputed
@@ -47,7 +46,7 @@ def test_parts_make_up_the_whole_forest():
 
     whole = CollapsedForest(47, "balanced", seed=3)
     assert np.allclose(
-        sum(predict(part) * size for part, size in divide(whole)) / 47, predict(whole)
+        sum(predict(part) * part.n_trees for part in whole.divide()) / 47, predict(whole)
     )
 
 

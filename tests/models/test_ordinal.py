@@ -6,9 +6,9 @@ from scipy.special import expit
 
 from severity_assets.models import binning
 from severity_assets.models.boosting import USUAL_ROUNDS, OrdinalBoosting
-from severity_assets.models.cross_validation import word_time_left
 from severity_assets.models.learner import fit_learner
 from severity_assets.models.logistic import OrdinalLogistic
+from severity_assets.models.pending import word_time_left
 from tests.tables import bundles_of, collisions, imputed
 
 

@@ -7,12 +7,19 @@ import pytest
 from severity_assets.features.neighbours import COLUMNS, N_NEAREST, learn_neighbourhood
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import list_models
-from severity_assets.models.cross_validation import cross_validate, fold_fit
+from severity_assets.models.cross_validation import fold_fit
 from severity_assets.models.learner import fit_learner
 from severity_assets.models.predictions import Predictions
 from severity_assets.performance.out_of_fold import split_repeats
 from severity_assets.settings import Settings
-from tests.tables import CLASSES, bundles_of, imputed, placed_collisions, read_imputed
+from tests.tables import (
+    CLASSES,
+    bundles_of,
+    cross_validate,
+    imputed,
+    placed_collisions,
+    read_imputed,
+)
 
 CATALOG = list_models(Settings.model_validate({"forest": {"trees": 3}}))
 ordinal = pytest.mark.parametrize("name", ["ordinal_logistic", "ordinal_boosting"])

@@ -9,9 +9,8 @@ import skops.io
 from severity_assets import score_collisions
 from severity_assets.errors import SeverityError
 from severity_assets.models.catalog import list_models
-from severity_assets.scoring.estimator import fit_spec
 from severity_assets.scoring.load import load_model
-from severity_assets.scoring.model import Model
+from severity_assets.scoring.model import fit_model
 from severity_assets.scoring.saved import is_saved
 from severity_assets.settings import Settings
 from severity_assets.storage.sealed import checksum_files
@@ -40,7 +39,7 @@ def reseal(folder, **changes):
 @pytest.mark.parametrize("spec", list_models(EVERY_FAMILY).values(), ids=lambda spec: spec.name)
 def test_every_family_loads_as_it_was_and_refits_to_the_same(model, tmp_path, spec):
     card = model.card.model_copy(update={"family": spec.family, "options": spec.options})
-    original = Model(card, fit_spec(spec, model.training), model.training)
+    original = fit_model(card, model.training)
     folder, told = save_town_model(original, tmp_path), []
     expected = score_collisions(new_rows(20), original)
     assert score_collisions(new_rows(20), load_model(folder, Settings(), told.append)).equals(
@@ -68,7 +67,7 @@ def test_a_fit_that_an_upgrade_broke_is_made_again_and_that_is_said_once(saved, 
 
 def test_a_fit_that_misses_its_probe_is_not_used(saved, model, caplog):
     skops.io.dump(
-        fit_spec(model.card.spec, model.training.only(["road"])), saved / "estimator.skops"
+        fit_model(model.card, model.training.only(["road"])).fitted, saved / "estimator.skops"
     )
     reseal(saved)
     assert score_collisions(new_rows(), saved).equals(score_collisions(new_rows(), model))

@@ -7,10 +7,9 @@ import pytest
 from severity_assets.errors import SeverityError
 from severity_assets.models import cluster
 from severity_assets.models.catalog import list_models
-from severity_assets.models.cross_validation import cross_validate
 from severity_assets.settings import Settings
 from tests.servers import dask_cluster, free_port
-from tests.tables import bundles_of, collisions, placed_collisions
+from tests.tables import bundles_of, collisions, cross_validate, placed_collisions
 
 pytestmark = pytest.mark.slow
 
