@@ -65,7 +65,9 @@ def explain(
     rating = _predict_worst(fitted, codes)
     is_risky = rating > _least_risky_rating(fitted, training)
     row, predictor = _list_candidates(fitted, training, codes, usual_codes, is_risky)
-    without = _predict_without(fitted, codes, usual_codes, row, predictor)
+    without = np.empty(len(row))
+    for batch, probabilities in fitted.predict_swapped(codes, usual_codes, row, predictor):
+        without[batch] = probabilities[:, -1]
     is_reason = rating[row] > MIN_RATIO * without
     reasons = pd.DataFrame({"row": row, "predictor": predictor, "without": without})[is_reason]
     reasons = reasons.sort_values("without", kind="stable").groupby("row").head(MAX_REASONS)
@@ -107,8 +109,7 @@ def _list_candidates(
     fitted: Fitted, training: Training, codes: Matrix, usual: Matrix, is_risky: NDArray[np.bool_]
 ) -> tuple[Positions, Positions]:
     """Pairs of a row and the position of a predictor, among `fitted.columns`, to ask about."""
-    differs = (codes != usual) & ~(np.isnan(codes) & np.isnan(usual))
-    is_asked = np.column_stack([differs[:, at].any(axis=1) for at in fitted.columns.values()])
+    is_asked = fitted.find_differences(codes, usual)
     screened = np.flatnonzero(~is_risky & (is_asked.sum(axis=1) > MAX_CANDIDATES))
     if len(screened):
         promise = _measure_promise(fitted, training, codes[screened], usual, is_asked[screened])
@@ -155,26 +156,9 @@ def _try_values(fitted: Fitted, trial_rows: Matrix, column: int, values: Matrix)
     return np.asarray(chances[position] + np.finfo(np.float32).eps)
 
 
-def _predict_without(
-    fitted: Fitted, codes: Matrix, usual: Matrix, row: Positions, predictor: Positions
-) -> Floats:
-    """The worst class's probability for each row, with its predictor put to the usual value."""
-    owner = np.empty(codes.shape[1], dtype=np.intp)
-    for position, columns in enumerate(fitted.columns.values()):
-        owner[columns] = position
-    without = np.empty(len(row))
-    for batch in _batches(len(row)):
-        changed = np.where(owner == predictor[batch, None], usual, codes[row[batch]])
-        without[batch] = _predict_worst(fitted, changed)
-    return without
-
-
 def _predict_worst(fitted: Fitted, codes: Matrix) -> Floats:
-    return np.concatenate([fitted.predict_codes(codes[at])[:, -1] for at in _batches(len(codes))])
-
-
-def _batches(n_rows: int) -> list[slice]:
-    return [slice(first, first + ROWS_PER_BATCH) for first in range(0, n_rows, ROWS_PER_BATCH)]
+    batches = np.split(codes, range(ROWS_PER_BATCH, len(codes), ROWS_PER_BATCH))
+    return np.concatenate([fitted.predict_codes(batch)[:, -1] for batch in batches])
 
 
 def _word_reasons(

@@ -22,6 +22,8 @@ MIN_HELD_OUT = 5
 """With fewer held-out rows of either answer, there is nothing to stop on."""
 MAX_ROWS_TO_REFIT = 100_000
 """Past this, the held-out rows would add too little to be worth a second fit."""
+MAX_CASES_TO_OFFSET = 10_000
+"""Past this, shrinkage leaves too few cases unexpected to be worth predicting every row for."""
 
 Boosters = list[tuple[HistGradientBoostingClassifier, int]]
 """Boosters whose log odds are averaged, each with the number of its rounds that count."""
@@ -50,7 +52,7 @@ class OrdinalBoosting(OrdinalChain):
                 x[rows, index] = column.read(codes[rows])
         return x
 
-    def fit_binary(self, step: Examples) -> tuple[Boosters, Floats]:
+    def fit_binary(self, step: Examples) -> tuple[Boosters, Floats | None]:
         """Stops on the held-out rows, fits as many rounds on all rows, and averages the two."""
         kept = step.counts - step.held_out
         boosters, rounds = [], self.rounds or USUAL_ROUNDS
@@ -61,6 +63,8 @@ class OrdinalBoosting(OrdinalChain):
             booster = self._booster(step, self.seed)
             booster.set_params(max_iter=rounds, early_stopping=False)
             boosters.append((booster.fit(*self._rows(step, step.counts)), rounds))
+        if not self.rounds and step.counts.sum(axis=0).min() > MAX_CASES_TO_OFFSET:
+            return boosters, None
         designs = (self.design(step.codes[rows], step.vocabulary) for rows in blocks_of(step.codes))
         return boosters, np.concatenate([self.log_odds(boosters, x) for x in designs])
 

@@ -61,7 +61,7 @@ class OrdinalChain(Learner):
             codes[:, -examples.n_place_columns :] = np.nan
         step = replace(examples, codes=codes, counts=answers, held_out=held_out)
         model, log_odds = self.fit_binary(step)
-        return Step(model, _offset(log_odds, answers))
+        return Step(model, 0.0 if log_odds is None else _offset(log_odds, answers))
 
     def predict_proba(self, codes: Matrix, vocabulary: Vocabulary) -> Probabilities:
         log_odds = np.tile([step.offset for step in self.steps_], (len(codes), 1))
@@ -82,8 +82,11 @@ class OrdinalChain(Learner):
         """The rows as the steps' models take them."""
 
     @abstractmethod
-    def fit_binary(self, step: Examples) -> tuple[Any, Floats]:
-        """A model of two classes, same and worse, and its log odds for the rows that it saw."""
+    def fit_binary(self, step: Examples) -> tuple[Any, Floats | None]:
+        """A model of two classes, same and worse, and its log odds for the rows that it saw.
+
+        Those are None where the model needs no offset.
+        """
 
     @abstractmethod
     def log_odds(self, model: Any, x: Any) -> Floats: ...

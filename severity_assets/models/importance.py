@@ -1,7 +1,5 @@
 """Permutation importance of whole predictors, on rows that the model has not seen."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +12,6 @@ ROWS_PER_CLASS = 1_000
 MAX_CELLS_PER_CLASS = 40_000
 """A wide table gets fewer rows."""
 MAX_SHUFFLES = 5
-PREDICTORS_PER_BATCH = 16
 
 
 def measure_importance(
@@ -53,26 +50,13 @@ def _auc(
     return float(1 - np.average(n_below, weights=weight[~is_worst]) / len(worst))
 
 
-def _predict_shuffled(fitted: Fitted, codes: Matrix, donors: Matrix) -> Iterator[Probabilities]:
-    """For the rows as they are, and then with each predictor in turn taken from the donors.
+def _predict_shuffled(fitted: Fitted, codes: Matrix, donors: Matrix) -> Probabilities:
+    """First for the rows as they are, and then with each predictor in turn taken from the donors.
 
     Most values of a rare flag or count stay the same, and those rows are not predicted again.
     """
-    unshuffled = fitted.predict_codes(codes)
-    yield unshuffled
-    differs = (codes != donors) & ~(np.isnan(codes) & np.isnan(donors))
-    predictors = list(fitted.columns.values())
-    for first in range(0, len(predictors), PREDICTORS_PER_BATCH):
-        changed, tables = [], []
-        for columns in predictors[first : first + PREDICTORS_PER_BATCH]:
-            rows = np.flatnonzero(differs[:, columns].any(axis=1))
-            table = codes[rows]
-            table[:, columns] = donors[rows, columns]
-            changed.append(rows)
-            tables.append(table)
-        ends = np.cumsum([len(rows) for rows in changed])[:-1]
-        predicted = np.split(fitted.predict_codes(np.concatenate(tables)), ends)
-        for rows, probabilities in zip(changed, predicted, strict=True):
-            shuffled = unshuffled.copy()
-            shuffled[rows] = probabilities
-            yield shuffled
+    row, predictor = np.nonzero(fitted.find_differences(codes, donors))
+    probabilities = np.tile(fitted.predict_codes(codes), (1 + len(fitted.columns), 1, 1))
+    for batch, shuffled in fitted.predict_swapped(codes, donors, row, predictor):
+        probabilities[1 + predictor[batch], row[batch]] = shuffled
+    return probabilities

@@ -1,6 +1,7 @@
 """What every model implements, and a fitted model together with its encoding."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,7 @@ LearnedPlace = tuple[Neighbourhood, Matrix]
 """What `learn_neighbourhood` gives."""
 
 HELD_OUT_SHARE = 0.12
+SWAPS_PER_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,26 @@ class Fitted:
         self, predictors: pd.DataFrame, points: pd.DataFrame | None = None
     ) -> Probabilities:
         return self.predict_codes(self.encode(predictors, points))
+
+    def find_differences(self, codes: Matrix, others: Matrix) -> NDArray[np.bool_]:
+        """By row and by predictor, in the order of `columns`."""
+        differs = (codes != others) & ~(np.isnan(codes) & np.isnan(others))
+        return np.column_stack([differs[:, at].any(axis=1) for at in self.columns.values()])
+
+    def predict_swapped(
+        self, codes: Matrix, others: Matrix, row: NDArray[np.intp], predictor: NDArray[np.intp]
+    ) -> Iterator[tuple[slice, Probabilities]]:
+        """In batches, each `row` of `codes` with one `predictor` taken from that row of `others`.
+
+        Trees are quicker where `row` is sorted, since each row then takes much the last one's path.
+        """
+        widths = [at.stop - at.start for at in self.columns.values()]
+        owner = np.repeat(np.arange(len(widths)), widths)
+        for first in range(0, len(row), SWAPS_PER_BATCH):
+            batch = slice(first, first + SWAPS_PER_BATCH)
+            other = np.broadcast_to(others, codes.shape)[row[batch]]
+            swapped = np.where(owner == predictor[batch, None], other, codes[row[batch]])
+            yield batch, self.predict_codes(swapped)
 
 
 def fit_learner(learner: Learner, training: Training) -> Fitted:
