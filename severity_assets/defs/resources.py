@@ -35,7 +35,7 @@ class Home(dg.ConfigurableResource["Home"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        if Path(sys.argv[0]).name == "dagster":  # a command that ends with this run
+        if "dagster" in Path(sys.argv[0]).parts[-2:]:  # a process that ends with this run
             relax_garbage_collection()
         self._cache = Cache(self.folder / "store")
         try:
@@ -76,17 +76,12 @@ class Compute(dg.ConfigurableResource["Compute"]):
     def start(self, key: Hashable, submit: Callable[[], Pending[Any]]) -> None:
         """Does nothing if the work of this key is under way already."""
         if key not in self._under_way:
-            with self._noting_outage():
+            with self.working():
                 self._under_way[key] = submit()
 
     def finish(self, key: Hashable, tell: Tell) -> Any:
-        try:
-            with self._noting_outage():
-                return self._under_way.pop(key).wait(tell)
-        finally:
-            if not self._under_way:
-                self._workers = self._validation = None
-                self._held.close()
+        with self.working():
+            return self._under_way.pop(key).wait(tell)
 
     def workers(self) -> "Workers":
         # Imported here, because a cached run has no need of them.
@@ -110,7 +105,7 @@ class Compute(dg.ConfigurableResource["Compute"]):
         return self._validation
 
     @contextmanager
-    def _noting_outage(self) -> Iterator[None]:
+    def working(self) -> Iterator[None]:
         """Once the cluster has failed one step, the others fail without waiting for it again."""
         if self._outage:
             raise self._outage
@@ -119,3 +114,7 @@ class Compute(dg.ConfigurableResource["Compute"]):
         except ClusterError as error:
             self._outage = error
             raise
+        finally:
+            if not self._under_way:
+                self._workers = self._validation = None
+                self._held.close()

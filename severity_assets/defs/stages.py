@@ -110,7 +110,7 @@ def model_stage(spec: ModelSpec) -> Stage:
         description=spec.summary,
         group="class_weight_study" if spec.name in STUDY_FORESTS else "other_models",
         kinds={"scikitlearn"},
-        code=["models.cross_validation"],
+        code=["models.cross_validation", "models.cluster"],
         identity=model_identity(spec),
         show=display.show_model,
         table=tables.predictions_of(spec.name),
@@ -131,7 +131,7 @@ def model_identity(spec: ModelSpec) -> tuple[object, ...]:
 @stage(
     group="findings",
     kinds={"scipy"},
-    code=["findings.odds_ratios"],
+    code=["findings.odds_ratios", "models.cluster"],
     show=display.show_risk_factors,
     table=RiskFactors.table,
 )
@@ -153,7 +153,7 @@ def risk_factors(
 @stage(
     group="findings",
     kinds={"scikitlearn"},
-    code=["findings.sites"],
+    code=["findings.sites", "models.cluster"],
     show=display.show_sites,
     table=tables.sites_table,
 )

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,9 @@ class StoredEvaluation:
         return self.folder.name
 
     def read_metrics(self) -> Metrics:
+        """Shared with other callers, so not to be changed."""
+        if self.is_readable():
+            return _read_sound_metrics(self.folder, self.record.checksums[METRICS])
         return read_metrics(self.folder)
 
     def model_folder(self, name: str) -> Path:
@@ -122,6 +126,12 @@ def read_metrics(folder: Path) -> Metrics:
         return Metrics.model_validate(read_document(folder / METRICS))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise DamagedError(folder / METRICS) from error
+
+
+@lru_cache(maxsize=1)
+def _read_sound_metrics(folder: Path, checksum: str) -> Metrics:
+    """A run asks for one evaluation's figures many times."""
+    return read_metrics(folder)
 
 
 def read_document(path: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import shutil
 import sys
 import threading
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import grimp
@@ -12,6 +13,7 @@ import pytest
 from severity_assets.defs.assemble import build_graph
 from severity_assets.defs.results import FINAL_CODE, REPORT_CODE
 from severity_assets.defs.stage import Stage
+from severity_assets.models.pending import Pending
 from severity_assets.plan import make_plan
 from severity_assets.settings import load_settings
 from severity_assets.storage import versions
@@ -40,21 +42,26 @@ def test_a_key_covers_every_module_that_its_stage_runs(home, stages, monkeypatch
         def note(frame, event, argument):
             ran[stage.name].add(frame.f_code.co_filename)
 
-        threading.setprofile(note)
-        sys.setprofile(note)
-        try:
-            return run(stage, *inputs, **available)
-        finally:
-            sys.setprofile(None)
-            threading.setprofile(None)
+        def watch(function, *arguments, **keywords):
+            threading.setprofile(note)
+            sys.setprofile(note)
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                sys.setprofile(None)
+                threading.setprofile(None)
+
+        made = watch(run, stage, *inputs, **available)
+        return Pending(partial(watch, made.wait)) if stage.on_workers else made
 
     assert home.run().success  # so that no module is first imported while it is watched
     shutil.rmtree(home.path / "store")
     monkeypatch.setattr(Stage, "run", watched)
-    assert home.run(
-        ["*ordinal_boosting", "forest_balanced", "risk_factors", "site_ranking"]
-    ).success
+    # One at a time, or they would share the workers' threads.
+    for selection in ("*ordinal_boosting", "forest_balanced", "risk_factors", "site_ranking"):
+        assert home.run(selection).success
     assert len(ran) == 9
+    assert any(file.endswith("odds_fit.py") for file in ran["risk_factors"])
     for name, files in ran.items():
         ours = {Path(file) for file in files if file.startswith(str(PACKAGE))}
         modules = {".".join(path.relative_to(PACKAGE).with_suffix("").parts) for path in ours}

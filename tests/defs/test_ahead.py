@@ -1,0 +1,73 @@
+"""Later steps' work is queued early, and is otherwise as if each step had run alone."""
+
+import shutil
+
+import dagster as dg
+import pytest
+from threadpoolctl import threadpool_info
+
+from severity_assets.defs import results
+from severity_assets.defs.resources import Compute
+from tests.pipeline import FORESTS, MATERIALIZE
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Each asset's name, after "start" when its work is queued or "finish" when it is awaited."""
+    calls, start, finish = [], Compute.start, Compute.finish
+
+    def watch_start(self, key, submit):
+        return start(self, key, lambda: calls.append(("start", key[0])) or submit())
+
+    def watch_finish(self, key, tell):
+        calls.append(("finish", key[0]))
+        return finish(self, key, tell)
+
+    monkeypatch.setattr(Compute, "start", watch_start)
+    monkeypatch.setattr(Compute, "finish", watch_finish)
+    return calls
+
+
+def test_every_fit_is_queued_once_before_any_is_awaited(home, calls, monkeypatch):
+    write = results.write_files
+    monkeypatch.setattr(results, "write_files", lambda *a: calls.append("report") or write(*a))
+    assert home.run().success
+    started, finished = calls[:8], calls[8:16]
+    assert [("finish", name) for _, name in started] == finished
+    assert {name for _, name in started[-3:]} == FORESTS
+    assert calls[16:] == [("start", "final_model"), "report", ("finish", "final_model")]
+
+
+def test_no_work_starts_for_an_asset_that_is_cached_or_not_selected(evaluated, calls):
+    for name in ("risk_factors", "ordinal_logistic", "forest_balanced", "final_model"):
+        shutil.rmtree(evaluated.path / "store" / name)
+    assert evaluated.run(["risk_factors", "ordinal_boosting", "forest_balanced"]).success
+    assert [name for call, name in calls if call == "start"] == ["risk_factors", "forest_balanced"]
+
+
+def test_a_model_that_cannot_start_fails_in_its_own_step_alone(home):
+    home.configure(models={"custom": {"absent": {"classifier": "sklearn.tree.Absent"}}})
+    result = home.run()
+    assert "models.custom.absent" in result.problem
+    assert "absent" not in result.shown
+    assert FORESTS | {"risk_factors", "ordinal_boosting"} <= result.computed
+
+
+def test_a_users_asset_after_the_fits_has_its_threads_back(home):
+    @dg.asset
+    def own(context, metrics_report, final_model):
+        context.add_output_metadata({"threads": threads()})
+
+    def threads():
+        return min(pool["num_threads"] for pool in threadpool_info())
+
+    before = threads()
+    assert home.run(own_assets=[own]).shown["own"]["threads"] == before
+
+
+@pytest.mark.slow
+def test_the_only_warning_is_the_one_that_dagster_gives_before_it_loads_our_code(home):
+    code, output = home.command(*MATERIALIZE, "*")
+    assert code == 0, output
+    (warning,) = [line for line in output.splitlines() if "Warning" in line]
+    assert "`asset_materialize_command` is superseded" in warning
