@@ -1,7 +1,6 @@
 """What ranking the sites leaves behind. Light to import, so that a cached run can load it."""
 
 import base64
-import json
 import zlib
 from dataclasses import dataclass
 from datetime import date
@@ -172,23 +171,3 @@ class SiteRanking:
     @classmethod
     def without_sites(cls) -> "SiteRanking":
         return cls(None, pd.DataFrame(columns=list(SITE_COLUMNS)).astype(SITE_COLUMNS))
-
-    def to_geojson(self) -> str:
-        """RFC 7946 points. A site without coordinates is a feature without a geometry."""
-        points = self.table[["longitude", "latitude"]].round(6)
-        properties = self.table.drop(columns=points.columns).to_json(orient="records")
-        features = [
-            {
-                "type": "Feature",
-                "geometry": {"type": "Point", "coordinates": point} if is_known else None,
-                "properties": each,
-            }
-            for point, is_known, each in zip(
-                points.to_numpy().tolist(),
-                points.notna().all(axis=1),
-                json.loads(properties),
-                strict=True,
-            )
-        ]
-        collection = {"type": "FeatureCollection", "features": features}
-        return json.dumps(collection, ensure_ascii=False, allow_nan=False)

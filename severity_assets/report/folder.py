@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from severity_assets.report.geojson import write_sites
 from severity_assets.report.row_tables import collisions_table, write_predictions
 from severity_assets.report.spreadsheets import write_csv
 from severity_assets.results import tables
@@ -53,4 +54,4 @@ def _write_tables(study: Study, review_list: pd.DataFrame, metrics: Metrics, fol
     # A CSV loses types, and marks text that looks like a formula, so programs read these twins.
     review_list.to_parquet(folder / REVIEW_LIST)
     study.sites.table.to_parquet(folder / SITES)
-    (folder / SITE_POINTS).write_text(study.sites.to_geojson(), encoding="utf-8")
+    write_sites(study.sites.table, folder / SITE_POINTS)

@@ -9,6 +9,7 @@ import pyarrow.parquet
 
 from severity_assets.collisions.scoring_input import ScoringInput
 from severity_assets.errors import SeverityError
+from severity_assets.report.geojson import write_geojson
 from severity_assets.report.spreadsheets import write_csv, write_workbook
 from severity_assets.sources.find import fingerprint
 from severity_assets.sources.raw import GEOMETRY_X, GEOMETRY_Y
@@ -88,7 +89,9 @@ def write_scored(inputs: Sequence[ScoringInput], added: pd.DataFrame, output: Pa
                 write_workbook({"Scored": _with_numbers(scored, given.columns)}, draft)
             case ".geojson":
                 points = _find_points(scored, inputs, output)
-                _write_geojson(_with_numbers(scored, given.columns), points, draft)
+                typed = _with_numbers(scored, given.columns)
+                properties = typed.drop(columns=[GEOMETRY_X, GEOMETRY_Y], errors="ignore")
+                write_geojson(properties, points, draft)
             case _:
                 write_csv(scored, draft)
 
@@ -121,19 +124,3 @@ def _find_points(
             "[place] of the model's description. Write CSV, Parquet or Excel instead."
         )
     return points
-
-
-def _write_geojson(scored: pd.DataFrame, points: pd.DataFrame, path: Path) -> None:
-    properties = scored.drop(columns=[GEOMETRY_X, GEOMETRY_Y], errors="ignore").to_json(
-        orient="records", lines=True, double_precision=15, date_format="iso", default_handler=str
-    )
-    geometries = (
-        "null" if np.isnan(x + y) else f'{{"type":"Point","coordinates":[{x},{y}]}}'
-        for x, y in points.to_numpy().tolist()
-    )
-    features = (
-        f'{{"type":"Feature","geometry":{geometry},"properties":{line}}}'
-        for geometry, line in zip(geometries, properties.split("\n"), strict=False)
-    )
-    text = '{"type":"FeatureCollection","features":[\n' + ",\n".join(features) + "\n]}\n"
-    path.write_text(text, encoding="utf-8")

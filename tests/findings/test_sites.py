@@ -1,6 +1,8 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from severity_assets.findings.periods import find_cut, measure_coverage
 from severity_assets.findings.site_proof import paired_interval, select_top
 from severity_assets.findings.site_results import SiteSummary
 from severity_assets.findings.sites import Scale, list_collisions, rank_sites, score_sites
+from severity_assets.report.geojson import write_sites
 from severity_assets.report.sentences.sites import describe_rules
 from tests.findings.towns import METRES_PER_DEGREE, clean, describe, sites_section, town
 
@@ -22,6 +25,12 @@ CUT = pd.Timestamp("2019-01-01")
 
 def rank(rows):
     return rank_sites(clean(rows), describe())
+
+
+def features_of(ranking):
+    with TemporaryDirectory() as folder:
+        write_sites(ranking.table, Path(folder, "sites.geojson"))
+        return json.loads(Path(folder, "sites.geojson").read_bytes())["features"]
 
 
 def days(*spans):
@@ -124,7 +133,7 @@ def test_without_dates_sites_are_ranked_and_no_rate_is_made_up():
 def test_without_sites_there_is_no_ranking():
     result = rank(town(50).assign(site=None))
     assert result.summary is None
-    assert json.loads(result.to_geojson())["features"] == []
+    assert features_of(result) == []
 
 
 @pytest.mark.parametrize(
@@ -250,7 +259,7 @@ def test_geojson_keeps_a_site_without_coordinates(ranking):
     rows, busiest = town(), ranking.table["site"][0]
     rows.loc[rows["site"] == busiest, ["longitude", "latitude"]] = np.nan
     result = rank(rows)
-    features = {f["properties"]["site"]: f for f in json.loads(result.to_geojson())["features"]}
+    features = {f["properties"]["site"]: f for f in features_of(result)}
     assert features[busiest]["geometry"] is None
     assert features["Junction 1"]["geometry"] == {"type": "Point", "coordinates": [30.001799, 1]}
 
@@ -259,7 +268,7 @@ def test_geojson_keeps_a_site_without_coordinates(ranking):
 @pytest.mark.skipif(not shutil.which("ogrinfo"), reason="needs GDAL's ogrinfo")
 def test_gdal_opens_the_geojson(tmp_path, ranking):
     path = tmp_path / "sites.geojson"
-    path.write_text(ranking.to_geojson(), encoding="utf-8")
+    write_sites(ranking.table, path)
     read = subprocess.run(["ogrinfo", "-so", "-al", path], capture_output=True, text=True)
     assert (read.returncode, read.stderr) == (0, "")
     assert f"Feature Count: {len(ranking.table)}\n" in read.stdout
@@ -285,7 +294,7 @@ def test_any_few_rows_give_a_ranking_that_adds_up(drawn):
     result = rank(rows.assign(speeding="no", date=pd.to_datetime(rows["date"])))
     assert result.table["n_collisions"].sum() == rows["group"][rows["site"].notna()].nunique()
     assert not (result.table["expected_ksi_per_year"] < 0).any()
-    assert len(json.loads(result.to_geojson())["features"]) == len(result.table)
+    assert len(features_of(result)) == len(result.table)
     assert "<table" in sites_section(result.summary) or result.table.empty
 
 
