@@ -65,17 +65,6 @@ class OutcomeFactors(Result):
     """The predictors of each regression."""
     factors: list[Factor]
 
-    def clearest(self) -> list[tuple[Factor, OddsRatio]]:
-        """The known levels whose interval excludes 1, by how far its nearer end is from 1."""
-        clear = [
-            (max(level.low, 1 / level.high), factor, level)
-            for factor in self.factors
-            for level in factor.levels
-            if level.odds_ratio and level.low and level.high and not level.is_unknown
-        ]
-        clear.sort(key=lambda each: -each[0])
-        return [(factor, level) for distance, factor, level in clear if distance > 1]
-
 
 class RiskFactors(Result):
     clustered: bool

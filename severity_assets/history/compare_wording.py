@@ -2,13 +2,12 @@
 
 from severity_assets.history.compare import Comparison
 from severity_assets.performance.paired import Paired, PairedFigure
-from severity_assets.report.wording import fixed, plain, share
+from severity_assets.report.wording import TOO_FEW, fixed, plain, share
 from severity_assets.results.lineage import HeadlineFigure
 from severity_assets.results.metrics import Metrics
 from severity_assets.words import listed
 
 FIGURES: tuple[HeadlineFigure, ...] = ("log_loss", "worst_class_auc", "review_recall")
-TOO_FEW = "too few to judge"
 
 
 def name_figure(metrics: Metrics, figure: HeadlineFigure) -> str:

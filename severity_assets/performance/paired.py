@@ -36,14 +36,10 @@ def compare_predictions(
     """Each side is by repeat, row and class, with NaN where a repeat does not test the row.
 
     `severity` is each row's class, as a position. Rows with one `group` count as one cluster.
+    At least one row must be tested on both sides.
     """
     shared = _is_tested(first) & _is_tested(second)
     n_rows = np.ones(np.count_nonzero(shared), dtype=np.int64)
-    if not shared.any():
-        nothing = PairedFigure(
-            first=None, second=None, value=None, interval=None, beyond_noise=False
-        )
-        return Paired(n_rows=0, log_loss=nothing, worst_class_auc=nothing, review_recall=nothing)
     collision = None if group is None else np.unique(group[shared], return_inverse=True)[1]
     sample, truth = Sample(n_rows, collision), severity[shared].astype(np.int64)
     sides = [[read_repeat(truth, p[shared], n_rows) for p in side] for side in (first, second)]

@@ -1,6 +1,5 @@
 """An evaluation to take away: one workbook of its tables, and each chart as PNG and SVG."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from severity_assets.report.spreadsheets import write_workbook
 from severity_assets.report.wording import agree
 from severity_assets.results.metrics import Metrics
 from severity_assets.storage.files import explain_disk_errors, scratch_folder, write_text
+from severity_assets.storage.versions import hash_file
 from severity_assets.words import listed
 
 WORKBOOK = "report.xlsx"
@@ -84,10 +84,6 @@ def _source(metrics: Metrics) -> str:
     return " ".join(sentences)
 
 
-def _checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def _our_files(folder: Path) -> dict[str, str]:
     """The files that are still as an export wrote them, with their checksums."""
     try:
@@ -95,7 +91,7 @@ def _our_files(folder: Path) -> dict[str, str]:
     except (FileNotFoundError, ValidationError):
         return {}
     found = (path for path in folder.iterdir() if path.name in written and path.is_file())
-    checksums = {path.name: _checksum(path) for path in found}
+    checksums = {path.name: hash_file(path) for path in found}
     return {name: checksum for name, checksum in checksums.items() if checksum in written[name]}
 
 
@@ -118,7 +114,7 @@ def _move_in(draft: Path, folder: Path, names: list[str]) -> None:
     # With both checksums listed, an export that is stopped halfway does not block the next.
     checksums = {name: [checksum] for name, checksum in earlier.items()}
     for name in names:
-        checksums.setdefault(name, []).append(_checksum(draft / name))
+        checksums.setdefault(name, []).append(hash_file(draft / name))
     write_text(folder / MANIFEST, CHECKSUMS.dump_json(checksums).decode())
     for name in names:
         (draft / name).replace(folder / name)

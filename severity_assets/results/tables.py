@@ -1,10 +1,13 @@
 """An evaluation's figures as DataFrames, for the library, the CSV files and the workbook."""
 
+from typing import get_args
+
 import pandas as pd
 
 from severity_assets.findings.odds_table import RiskFactors
 from severity_assets.performance.figures import GroupFigures
 from severity_assets.performance.result import Figure, Interval
+from severity_assets.results.lineage import HeadlineFigure
 from severity_assets.results.metrics import Metrics
 
 _SUBGROUP_FIGURES = [
@@ -20,12 +23,7 @@ def comparison(metrics: Metrics) -> pd.DataFrame:
     for name, model in metrics.models.items():
         headline = metrics.headline(name)
         row: dict[str, Figure] = {}
-        for key in (
-            "log_loss",
-            "worst_class_auc",
-            "worst_class_average_precision",
-            "review_recall",
-        ):
+        for key in get_args(HeadlineFigure):
             row |= _with_ends(key, headline.value(key), headline.interval(key))
         worst = model.per_class[metrics.worst_class]
         is_judged = metrics.worst_class not in metrics.too_few_to_judge

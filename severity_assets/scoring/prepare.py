@@ -109,5 +109,5 @@ def _note_drift(predictors: pd.DataFrame, model: Model, note: Tell) -> None:
         moved = {shift.level for shift in shifted_levels(name, read, now.counts)}
         shifts = [each for each in shifted_levels(name, used, now.counts) if each.level in moved]
         if shifts:
-            shift = max(shifts, key=lambda shift: abs(shift.after - shift.before))
+            shift = max(shifts, key=lambda shift: shift.size)
             note(f"drift since training: {shifted(shift)}.")

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from severity_assets.findings.odds_bands import band_predictor
 from severity_assets.findings.odds_ratios import estimate_risk_factors
+from severity_assets.report.sentences.factors import estimates
 from tests.stages import read_shared, read_table
 from tests.tables import encoded, imputed
 
@@ -80,7 +81,8 @@ def test_a_factor_that_only_goes_with_the_cause_loses_its_crude_effect():
     dark = rows_of(found).loc["dark", "yes"]
     assert dark.crude_odds_ratio > 1.8
     assert dark.low < 1 < dark.high
-    assert [each.predictor for each, _ in found.outcomes[0].clearest()] == ["drunk", "road"]
+    clear = [each for each in estimates(found.outcomes[0]) if each.clearness > 1]
+    assert [each.factor.predictor for each in clear] == ["drunk", "road"]
 
 
 def test_counts_and_the_crude_ratio_are_those_worked_out_on_paper():

@@ -110,7 +110,6 @@ def test_a_paired_gain_is_the_second_figure_minus_the_first_on_rows_that_both_te
     assert auc.value == pytest.approx(auc.second - auc.first)
     assert auc.interval[0] > 0
     assert not compare_predictions(poor, poor, severity, None, 0.05).log_loss.beyond_noise
-    assert compare_predictions(poor, good * np.nan, severity, None, 0.05).log_loss.value is None
 
 
 def test_copies_within_a_collision_do_not_narrow_a_paired_interval():

@@ -73,9 +73,7 @@ def drift_in_brief(metrics: Metrics) -> str | None:
     """A change in severity if there is one, and otherwise the largest change."""
     if not metrics.drift.shifts:
         return None
-    shift = max(
-        metrics.drift.leading(), key=lambda s: (s.column == SEVERITY, abs(s.after - s.before))
-    )
+    shift = max(metrics.drift.leading(), key=lambda s: (s.column == SEVERITY, s.size))
     return f"Recent {metrics.data.unit} differ from earlier ones: {_shifted(metrics, shift)}."
 
 
@@ -122,7 +120,7 @@ def since_earlier(metrics: Metrics) -> list[str]:
 
 def _moved_most(metrics: Metrics, changes: Changes) -> str:
     if changes.shifts:
-        largest = max(changes.shifts, key=lambda shift: abs(shift.after - shift.before))
+        largest = max(changes.shifts, key=lambda shift: shift.size)
         return f"Between the two, some shares moved far, and most: {_shifted(metrics, largest)}."
     sentence = f"Between the two, no predictor's shares moved far. {FAR}"
     if changes.moved_most:
