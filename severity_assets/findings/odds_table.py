@@ -56,9 +56,9 @@ class OutcomeFactors(Result):
     n_rows: int
     n_outcome: int
     too_few: bool
-    """Too few collisions have the outcome for any odds ratio: the factors hold only counts."""
+    """Too few collisions have the outcome, or lack it, for any odds ratio. Counts are given."""
     limited: bool
-    """Too few have it to hold every predictor equal at once, so only the strongest were."""
+    """They are too few to hold every predictor equal at once, so only the strongest were."""
     wide: bool = False
     """There are cases enough, but too many predictors, so only the strongest were held equal."""
     fits: list[list[str]]

@@ -52,6 +52,11 @@ def test_what_moved_most_is_named_whether_or_not_it_moved_far(metrics):
     assert "Weather “Raining” went from 10% to 40%" in far
 
 
+def test_on_the_same_files_an_edited_description_is_among_the_causes(metrics):
+    assert "dataset description" in since(vary(after(metrics, A={}), {"changes.same_data": True}))
+    assert "files are the same" not in since(after(metrics, A={}))
+
+
 def test_the_evaluation_named_is_the_one_quoted(metrics):
     figures = {"log_loss_interval": None}
     later = after(metrics, B=figures | {"log_loss": 0.9}, A=figures | {"log_loss": 0.1})

@@ -49,6 +49,12 @@ def test_predictors_that_say_the_same_are_named_once(same_as, n_named):
     assert len(factors.raising(outcome(kind, number))) == n_named
 
 
+def test_an_outcome_that_nearly_all_rows_have_is_not_said_to_be_too_rare():
+    assert factors.answer(outcome(too_few=True, n_outcome=9994), "collisions") == (
+        "Too few collisions are not fatal to judge which factors go with that outcome."
+    )
+
+
 def test_too_few_cases_give_no_claim_and_the_first_screen_turns_to_ksi(metrics):
     few = outcome(too_few=True, n_outcome=1)
     assert factors.answer(few, "collisions").startswith("With 1 fatal collision, there are too few")
@@ -62,6 +68,7 @@ def test_too_few_cases_give_no_claim_and_the_first_screen_turns_to_ksi(metrics):
     ("found", "phrase"),
     [
         (outcome(SPEEDING, limited=True), "150 cases are too few to hold every predictor equal"),
+        (outcome(SPEEDING, limited=True, n_outcome=9960), "40 rows without the outcome are too"),
         (outcome(SPEEDING, wide=True), "too many predictors"),
         (outcome(factor("Type", "Angles", same_as=["LIGHTCOND"])), "apart: Type without Light."),
         (outcome(factor("Men", "0", jointly_same_as=["LIGHTCOND"])), "not held equal: Light."),

@@ -107,7 +107,10 @@ def since_earlier(metrics: Metrics) -> list[str]:
         # Not "the first": the page may be read after later ones, or made without any history.
         return ["When this evaluation was made, there was no earlier one to compare it with."]
     if changes.same_data:
-        opening = "the files are the same, so differences come from the settings or the software"
+        opening = (
+            "the files are the same, so differences come from the settings, the dataset "
+            "description or the software"
+        )
     else:
         opening = "the rows used went from {} to {}".format(*map(count, changes.rows_used))
     sentences = [f"Compared with {changes.since}, {opening}."]
@@ -121,7 +124,7 @@ def since_earlier(metrics: Metrics) -> list[str]:
 def _moved_most(metrics: Metrics, changes: Changes) -> str:
     if changes.shifts:
         largest = max(changes.shifts, key=lambda shift: shift.size)
-        return f"Between the two, some shares moved far, and most: {_shifted(metrics, largest)}."
+        return f"Between the two, some shares moved far. The largest: {_shifted(metrics, largest)}."
     sentence = f"Between the two, no predictor's shares moved far. {FAR}"
     if changes.moved_most:
         sentence += f" The largest move: {_shifted(metrics, changes.moved_most)}."

@@ -150,9 +150,16 @@ def leading_outcome(metrics: Metrics) -> OutcomeFactors | None:
     return next((each for each in outcomes if not each.too_few), next(iter(outcomes), None))
 
 
+def _is_usual(outcome: OutcomeFactors) -> bool:
+    """Whether most rows have the outcome. The rows without it then limit what can be estimated."""
+    return 2 * outcome.n_outcome > outcome.n_rows
+
+
 def answer(outcome: OutcomeFactors, unit: str) -> str:
     name = plain(outcome.outcome)
     if outcome.too_few:
+        if _is_usual(outcome):
+            return f"Too few {unit} are not {name} to judge which factors go with that outcome."
         cases = counted(outcome.n_outcome, f"{name} {unit}")
         return f"With {cases}, there are too few to judge which factors go with them."
     is_partial = outcome.limited or outcome.wide
@@ -197,9 +204,12 @@ def caveats(metrics: Metrics, outcome: OutcomeFactors) -> list[str]:
         return []
     sentences = []
     if outcome.limited:
+        scarce = f"{count(outcome.n_outcome)} cases"
+        if _is_usual(outcome):
+            scarce = f"{count(outcome.n_rows - outcome.n_outcome)} rows without the outcome"
         sentences.append(
-            f"{count(outcome.n_outcome)} cases are too few to hold every predictor equal at once, "
-            "so only the strongest were."
+            f"{scarce} are too few to hold every predictor equal at once, so only the strongest "
+            "were."
         )
     if outcome.wide:
         sentences.append(
