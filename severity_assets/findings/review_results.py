@@ -27,7 +27,7 @@ class ReviewRow(Result):
 
 
 def mild_classes(description: Description) -> tuple[str, ...]:
-    """Those below killed or seriously injured or, where the classes do not tell, the worst."""
+    """The classes below `ksi_from`. Without that, all classes but the worst."""
     classes = description.classes
     return classes[: classes.index(description.ksi_from or classes[-1])]
 

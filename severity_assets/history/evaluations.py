@@ -1,6 +1,6 @@
-"""The evaluations kept under reports/: one folder each, and the link `latest`.
+"""The evaluations kept under reports/: one folder each.
 
-It leads to the one run last that is no trial.
+The link `latest` leads to the evaluation that was run last, trials aside.
 """
 
 import re

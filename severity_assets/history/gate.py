@@ -11,7 +11,7 @@ from severity_assets.results.lineage import HeadlineFigure
 from severity_assets.settings import Gate
 
 ROUNDING = 1e-6
-# Each setting's figure, and +1 where more of it is better.
+# Each setting's figure, with 1 where a higher value is better and -1 where a lower one is.
 LIMITS: dict[str, tuple[HeadlineFigure, int]] = {
     "min_worst_class_auc": ("worst_class_auc", 1),
     "min_worst_class_average_precision": ("worst_class_average_precision", 1),
@@ -29,7 +29,7 @@ DROPS: dict[str, tuple[HeadlineFigure, int]] = {
 class GateResult:
     misses: list[str]
     unmeasured: list[str]
-    """The largest drops that had no earlier figure to be measured from."""
+    """The settings among `DROPS` that had no earlier figure to be measured from."""
 
 
 def list_limits(gate: Gate) -> dict[str, float]:

@@ -36,7 +36,7 @@ def find_rival(
 def _select_rivals(
     evaluations: Sequence[StoredEvaluation], lineage: Lineage, origin: Origin
 ) -> list[StoredEvaluation]:
-    """Renaming or adding a class starts a new history, but frees no place for a second model."""
+    """Ignores the classes: changing them starts a new history, but one model stays in use."""
     return [
         each
         for each in select_dataset(evaluations, lineage.dataset, lineage.dataset_id, origin)

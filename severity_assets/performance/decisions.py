@@ -85,7 +85,10 @@ def measure_thresholds(
 
 
 def _parts(bundles: Bundles, repeat: int) -> Iterator[Floats]:
-    """Each part's rows by bundle: the folds or, of a single one, fifths that keep groups whole."""
+    """Each part's tested rows, by bundle.
+
+    The parts are the folds. A single fold is cut into fifths that keep each collision whole.
+    """
     fold = bundles.folds.tested_in.iloc[:, repeat].to_numpy()
     rng, tested = np.random.default_rng(repeat), bundles.n_rows * (fold >= 0)
     if fold.max() > 0:
@@ -98,7 +101,10 @@ def _parts(bundles: Bundles, repeat: int) -> Iterator[Floats]:
 
 
 def cross_fit(tested: OutOfFold, parts: Iterable[Floats], recalls: Floats) -> Floats:
-    """Found, flagged, positives and rows, each part judged at the thresholds of the others."""
+    """By recall, four totals: the cases found, the rows flagged, all cases and all rows.
+
+    Each part is judged at the thresholds that reach `recalls` on the other parts.
+    """
     score, is_worst = tested.probabilities[:, -1], tested.severity == tested.n_classes - 1
     totals = np.zeros((4, len(recalls)))
     for part in parts:

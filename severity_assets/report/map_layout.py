@@ -124,7 +124,7 @@ def _place_badges(panel: MapPanel, markers: list[Marker], radius: float) -> list
         )
         hides_site = (abs(spots[:, None] - sites) < 1.4 * radius).any(axis=1)
         hides_badge = (abs(spots[:, None] - np.array(placed)) < 2.15 * radius).any(axis=1)
-        # In a panel that is too crowded for both, a badge hides a site before it hides a badge.
+        # Where no spot is free, hiding a site is best, then a badge, then leaving the panel.
         placed.append(spots[(4 * ~is_inside + 2 * hides_badge + hides_site).argmin()])
     return [
         Badge(marker, round(spot.real, 1), round(spot.imag, 1))

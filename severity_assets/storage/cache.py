@@ -71,7 +71,7 @@ class Cache(ExitStack):
         return None
 
     def put(self, name: str, key: str, value: Any, failures: Mapping[str, str] = {}) -> Entry:
-        """`value` is a dataclass of tables, arrays, such dataclasses and plain values, or one such.
+        """`value` is a table, an array, a plain value, or a dataclass of these, nested or not.
 
         If another run has put the entry meanwhile, that one is kept.
         """
@@ -84,7 +84,7 @@ class Cache(ExitStack):
         with locked(folder.parent):
             if existing := self.get(name, key):
                 return existing
-            # The draft's lock must go with it, so a damaged entry is replaced and not mended.
+            # Renaming the draft keeps its lock against eviction, so a damaged entry must go first.
             shutil.rmtree(folder, ignore_errors=True)
             put_in_place(draft, folder, MANIFEST)
         return Entry(folder, hash_values(manifest.checksums), manifest.failures)
@@ -152,5 +152,6 @@ def _read(kind: Any, plain: Any, folder: Path) -> Any:
 
 
 def _dataclass_items(kind: Any) -> Any:
-    """The dataclass X, if `kind` is tuple[X, ...]."""
-    return get_origin(kind) is tuple and is_dataclass(get_args(kind)[0]) and get_args(kind)[0]
+    """The dataclass X if `kind` is tuple[X, ...], and otherwise None."""
+    item = get_args(kind)[0] if get_origin(kind) is tuple else None
+    return item if is_dataclass(item) else None

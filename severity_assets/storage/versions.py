@@ -57,7 +57,7 @@ def _module_path(module: str) -> Path:
 
 @cache
 def _hash_module(module: str) -> list[str]:
-    """A module that names its folder's templates depends on them too."""
+    """A module that loads Jinja templates is hashed together with its folder's templates."""
     path = _module_path(module)
     has_templates = b"PackageLoader" in path.read_bytes()
     return _hash_tree(path) + (_hash_tree(path.with_name("templates")) if has_templates else [])

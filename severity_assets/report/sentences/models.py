@@ -83,7 +83,7 @@ def why_chosen(metrics: Metrics) -> str | None:
 
 
 def against_rivals(metrics: Metrics) -> str | None:
-    """Each rival's figures are minus the recommended model's."""
+    """A difference is the rival's figure minus the recommended model's."""
     rivals = {
         quoted(model.label): model.against_recommended
         for name, model in metrics.models.items()
