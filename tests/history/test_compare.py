@@ -1,3 +1,6 @@
+import shutil
+
+import pandas as pd
 import pytest
 
 from severity_assets.cli import main
@@ -60,3 +63,11 @@ def test_other_rows_are_not_paired(folders, capsys, other, why):
     assert "cannot be paired" in said
     assert why in said
     assert "B minus A" not in said
+
+
+def test_evaluations_that_tested_no_row_in_common_are_not_paired(folders, tmp_path):
+    halves = [shutil.copytree(folders["full"], tmp_path / name) for name in ("even", "odd")]
+    for remainder, folder in enumerate(halves):
+        tested = pd.read_parquet(folder / "predictions.parquet")
+        tested[tested["row"] % 2 == remainder].to_parquet(folder / "predictions.parquet")
+    assert compare_evaluations(*halves).why_unpaired == "no row was tested in both"
