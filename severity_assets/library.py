@@ -39,6 +39,7 @@ def evaluate(
     settings file, or that file's path. `progress`, such as `print`, hears of each step.
     """
     # Imported here, because a cached run, which loads this module, has no need of SciPy.
+    from severity_assets.models.cluster import open_workers
     from severity_assets.results.document import build_metrics
 
     if not isinstance(dataset, str | os.PathLike | None):
@@ -54,7 +55,8 @@ def evaluate(
     else:
         raise SeverityError(f"settings: found a {type(settings).__name__}. Give a dict or a path.")
     study = run_study(_read(data, plan), plan, progress)
-    review_list = study.list_for_review()
+    with open_workers(plan.settings.compute.dask_scheduler) as workers:
+        review_list = study.list_for_review(workers, progress)
     name = f"{now():%Y-%m-%d}-{study.cleaned.account.data_hash[:12]}"
     return InMemory(with_verdict(build_metrics(study, review_list, name, [])), study, review_list)
 

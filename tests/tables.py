@@ -54,6 +54,12 @@ def cross_validate(spec, bundles, dask_scheduler=None, progress=stay_quiet):
         return CrossValidation(workers, bundles).start(spec).wait(progress)
 
 
+def fold_fit(spec, bundles, predictions, split):
+    with open_workers(None) as workers:
+        fit = CrossValidation(workers, bundles).fit_behind(spec, predictions, (0, split.fold))
+        return workers.result(workers.submit(lambda fitted: fitted, fit))
+
+
 def collisions(n_rows, seed=0, signal=1.0, group_size=1, classes=CLASSES):
     """`road` and `vehicles` carry the signal; `weather` is noise."""
     rng = np.random.default_rng(seed)

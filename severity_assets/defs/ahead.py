@@ -11,7 +11,7 @@ from severity_assets.errors import SeverityError
 
 
 def is_selected(context: dg.AssetExecutionContext, name: str) -> bool:
-    """A job that names its own assets seems to have them all, which wastes only idle cores."""
+    """Whether this run is to materialize that asset. A retry selects by steps."""
     assets, steps = context.run.asset_selection, context.run.step_keys_to_execute
     return (not assets or dg.AssetKey(name) in assets) and (not steps or name in steps)
 

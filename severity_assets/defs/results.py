@@ -124,7 +124,7 @@ def _publish(
     # Imported here, because a run that finds its report has no need of SciPy.
     from severity_assets.results.document import build_metrics
 
-    step.tell("Comparing the models and writing the report")
+    step.tell("Comparing the models")
     study = gather_study(
         plan,
         inputs["cleaned_collisions"].value,
@@ -143,9 +143,13 @@ def _publish(
     contents = [each.stored.content_hash for each in inputs.values()]
     settings = plan.description, plan.target, plan.settings.decision.review_share
     review_key = hash_values(hash_code("results.study"), settings, contents)
-    review_list = step.home.cache.fetch(
-        "review_list", review_key, pd.DataFrame, study.list_for_review
-    )
+
+    def list_for_review() -> pd.DataFrame:
+        with step.compute.working():
+            return study.list_for_review(step.compute.workers(), step.tell)
+
+    review_list = step.home.cache.fetch("review_list", review_key, pd.DataFrame, list_for_review)
+    step.tell("Writing the report")
 
     def write(folder: Path, name: str, earlier: Sequence[Earlier]) -> Metrics:
         metrics = with_verdict(build_metrics(study, review_list, name, earlier))
@@ -203,7 +207,6 @@ def _save(
     if entry:
         fit = entry.load(FinalFit)
     else:
-        step.tell(f"Fitting {name} on all rows")
         fit = step.compute.finish((FINAL, key), step.tell)
         step.home.cache.put(FINAL, key, fit)
     save_model(stored.model_folder(name), card, fit)
@@ -220,7 +223,8 @@ def _start_fit(
         from severity_assets.scoring.estimator import start_final
 
         bundles, _ = gather_bundles(encoded.value, inputs["fold_splits"].value)
-        return start_final(step.compute.workers(), spec, bundles)
+        seconds = inputs[spec.name].value.memory.seconds_per_fit
+        return start_final(step.compute.workers(), spec, bundles, seconds)
 
     version = hash_code(*FINAL_CODE), model_identity(spec), library_versions("skops")
     key = hash_values(version, encoded.stored.content_hash)

@@ -10,7 +10,7 @@ from severity_assets.collisions.tables import Kind
 from severity_assets.datasets.description import PLACE
 from severity_assets.features.encode import Collapsed, collapse
 from severity_assets.features.split import Folds
-from severity_assets.features.training import Counts, Training
+from severity_assets.features.training import Training
 
 Rows = NDArray[np.bool_] | slice
 
@@ -55,10 +55,6 @@ class Bundles:
         columns |= {name: column.to_numpy() for name, column in self.points.items()}
         bundles = pd.DataFrame({name: column[rows] for name, column in columns.items()})
         return Training(self.patterns, self.kinds, self.classes, bundles)
-
-    def count_classes(self, rows: Rows = slice(None)) -> Counts:
-        """Collisions by pattern and class."""
-        return self.training(rows).count_classes()
 
 
 def gather_bundles(encoded: Collapsed, folds: Folds) -> tuple[Bundles, NDArray[np.int64]]:

@@ -1,6 +1,7 @@
 """The collisions that a review would look at first, each with the reasons for its rating."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,15 +10,15 @@ from numpy.typing import NDArray
 
 from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
+from severity_assets.errors import Tell
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import map_classes
-from severity_assets.features.split import Split
 from severity_assets.findings.reasons import explain
 from severity_assets.findings.review_results import mild_classes
 from severity_assets.models.catalog import ModelSpec
-from severity_assets.models.cross_validation import fold_fit
-from severity_assets.models.learner import Probabilities
-from severity_assets.models.parallel import local_workers
+from severity_assets.models.cross_validation import CrossValidation
+from severity_assets.models.learner import Fitted, Probabilities
+from severity_assets.models.pending import word_time_left
 from severity_assets.models.predictions import Predictions
 from severity_assets.settings import Target
 
@@ -26,17 +27,18 @@ def list_for_review(
     cleaned: Cleaned,
     description: Description,
     target: Target,
-    bundles: Bundles,
+    validation: CrossValidation,
     bundle_of_row: NDArray[np.int64],
     spec: ModelSpec,
     predictions: Predictions,
     review_share: float,
+    tell: Tell,
 ) -> pd.DataFrame:
     """The riskiest `review_share` of the rows that the first repeat tests, the riskiest first.
 
     Rows that tie are in a fixed random order, since a file may be sorted by severity.
     """
-    probabilities = predictions.probabilities[0]
+    bundles, probabilities = validation.bundles, predictions.probabilities[0]
     risk = probabilities[bundle_of_row, -1]
     tested = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(risk)))
     n_listed = math.ceil(round(review_share * len(tested), 6))
@@ -51,7 +53,7 @@ def list_for_review(
     columns |= {f"p_{name}": probabilities[listed, k] for k, name in enumerate(bundles.classes)}
     return table.assign(**columns).assign(
         p_ksi=ksi_probability(probabilities[listed], bundles.classes, description, target),
-        reasons=_out_of_fold_reasons(spec, bundles, predictions, listed, labels),
+        reasons=_out_of_fold_reasons(spec, validation, predictions, listed, labels, tell),
         near_miss=_ended_mildly(cleaned, description)[rows],
     )
 
@@ -77,24 +79,32 @@ def _ended_mildly(cleaned: Cleaned, description: Description) -> NDArray[np.bool
 
 def _out_of_fold_reasons(
     spec: ModelSpec,
-    bundles: Bundles,
+    validation: CrossValidation,
     predictions: Predictions,
     listed: NDArray[np.int64],
     labels: Mapping[str, str],
+    tell: Tell,
 ) -> pd.Series:
     """Each listed bundle's reasons, from the very fit that rated it."""
-
-    def explain_fold(split: Split) -> list[str]:
-        fitted = fold_fit(spec, bundles, predictions, split)
-        predictors, points = bundles.select(listed[split.test[listed]])
-        return explain(fitted, bundles.training(split.train), predictors, labels, points)
-
-    splits = [
-        each for each in bundles.folds.splits() if each.repeat == 0 and each.test[listed].any()
-    ]
+    workers, tasks, started = validation.workers, [], time.monotonic()
+    for split in validation.bundles.folds.splits():
+        is_own = split.test[listed]
+        if split.repeat == 0 and is_own.any():
+            fitted = validation.fit_behind(spec, predictions, (0, split.fold))
+            arguments = validation.shared, split.fold, fitted, listed[is_own], labels
+            tasks.append((is_own, workers.submit(_explain_fold, *arguments)))
     reasons = np.full(len(listed), "", dtype=object)
-    with local_workers() as workers:
-        tasks = [workers.submit(explain_fold, split) for split in splits]
-        for split, task in zip(splits, tasks, strict=True):
-            reasons[split.test[listed]] = workers.result(task)
+    for n_done, (is_own, task) in enumerate(tasks, start=1):
+        reasons[is_own] = workers.result(task)
+        n_begun = min(n_done + (workers.n_threads - 1) / 2, len(tasks))
+        left = word_time_left(time.monotonic() - started, n_begun, len(tasks))
+        tell(f"The review list's reasons: fold {n_done} of {len(tasks)}{left}")
     return pd.Series(reasons, dtype="str")
+
+
+def _explain_fold(
+    bundles: Bundles, fold: int, fitted: Fitted, rows: NDArray[np.int64], labels: Mapping[str, str]
+) -> list[str]:
+    predictors, points = bundles.select(rows)
+    training = bundles.training(bundles.folds.split(0, fold).train)
+    return explain(fitted, training, predictors, labels, points)

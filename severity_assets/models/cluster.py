@@ -19,6 +19,7 @@ STALL_SECONDS = 15
 WORKERS_CODE = (
     "models.cross_validation",
     "findings.odds_ratios",
+    "findings.review_list",
     "findings.sites",
     "scoring.estimator",
 )

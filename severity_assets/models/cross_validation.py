@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from severity_assets.errors import Tell
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.neighbours import learn_neighbourhood
-from severity_assets.features.split import Split
 from severity_assets.features.vocabulary import Matrix, to_codes
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import ModelSpec
@@ -23,8 +22,8 @@ from severity_assets.models.chain import OrdinalChain
 from severity_assets.models.fitting import Prepared, fit_part, prepare, submit_fit
 from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.importance import measure_importance
-from severity_assets.models.learner import Fitted, LearnedPlace, Learner, Probabilities, fit_learner
-from severity_assets.models.parallel import Workers, single_threaded
+from severity_assets.models.learner import Fitted, LearnedPlace, Learner, Probabilities
+from severity_assets.models.parallel import Workers
 from severity_assets.models.pending import Pending, word_time_left
 from severity_assets.models.predictions import Predictions
 
@@ -65,17 +64,30 @@ class CrossValidation:
     def start(self, spec: ModelSpec) -> Pending[Predictions]:
         learner = build_learner(spec, self.bundles.classes)
         splits = [(split.repeat, split.fold) for split in self.bundles.folds.splits()]
-        tasks = {split: self._submit(learner, split) for split in splits}
+        tasks = {split: self._submit_test(learner, split) for split in splits}
         n_parts = len(learner.divide()) if isinstance(learner, CollapsedForest) else 1
         return Pending(partial(self._collect, spec, tasks, ceil(self.workers.n_threads / n_parts)))
 
-    def _submit(self, learner: Learner, split: SplitId) -> Any:
-        submit, place = self.workers.submit, None
+    def fit_behind(self, spec: ModelSpec, predictions: Predictions, split: SplitId) -> Any:
+        """For a task, the fit behind this split's probabilities: from memory, or made again."""
+        if fitted := predictions.memory.fits.get(split):
+            return self.workers.share(fitted)
+        learner = build_learner(spec, self.bundles.classes)
+        prepared, _ = self._submit_preparation(learner, split)
+        return submit_fit(self.workers, learner, len(self.bundles.classes), prepared)
+
+    def _submit_preparation(self, learner: Learner, split: SplitId) -> tuple[Any, Any]:
+        """The futures of the `Prepared` and, if the learner uses one, of the `SplitPlace`."""
+        place = None
         if learner.uses_place and self.bundles.has_place:
             if split not in self.places:
-                self.places[split] = submit(_learn_place, self.shared, split)
+                self.places[split] = self.workers.submit(_learn_place, self.shared, split)
             place = self.places[split]
-        prepared = submit(_prepare, self.shared, split, learner, place)
+        return self.workers.submit(_prepare, self.shared, split, learner, place), place
+
+    def _submit_test(self, learner: Learner, split: SplitId) -> Any:
+        submit = self.workers.submit
+        prepared, place = self._submit_preparation(learner, split)
         held_back = submit(_hold_back, self.shared, split, prepared, place)
         if isinstance(learner, CollapsedForest):
             # Each part is tested where it was grown, so that few trees are ever in memory.
@@ -101,16 +113,10 @@ class CrossValidation:
             left = word_time_left(time.monotonic() - started, done + n_under_way / 2, n_splits)
             tell(f"{spec.name}: fold {done} of {n_splits}{left}")
         predictions = Predictions(probabilities, np.array(importance))
-        predictions.fits.update(fits)
+        predictions.memory.fits = fits
+        elapsed = time.monotonic() - started
+        predictions.memory.seconds_per_fit = elapsed * min(n_at_once / n_splits, 1)
         return predictions
-
-
-def fold_fit(spec: ModelSpec, bundles: Bundles, predictions: Predictions, split: Split) -> Fitted:
-    """The fit behind this split's probabilities: from memory, or else made again exactly."""
-    if fitted := predictions.fits.get((split.repeat, split.fold)):
-        return fitted
-    with single_threaded():
-        return fit_learner(build_learner(spec, bundles.classes), bundles.training(split.train))
 
 
 def _learn_place(bundles: Bundles, split: SplitId) -> SplitPlace:

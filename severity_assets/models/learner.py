@@ -126,9 +126,10 @@ def fit_learner(learner: Learner, training: Training) -> Fitted:
 def learn_encoding(
     learner: Learner, training: Training, place: LearnedPlace | None = None
 ) -> tuple[Fitted, Examples]:
-    """The encoding around a copy of the learner, and the examples on which to fit that copy.
+    """A `Fitted` whose copy of the learner is yet to be fitted, and the examples to fit it on.
 
-    Patterns without a bundle, such as those of test rows alone, are never seen.
+    Patterns that only test rows have are dropped first, so the encoding learns nothing from them.
+    `place` spares the search for neighbours, where it has been made for these rows already.
     """
     training = training.without_unused_patterns()
     counts = training.count_classes()

@@ -16,7 +16,11 @@ class Pending(Generic[Value]):
 
 
 def word_time_left(elapsed_seconds: float, n_done: float, n_parts: int) -> str:
-    seconds = elapsed_seconds * (n_parts - n_done) / n_done
+    return word_seconds_left(elapsed_seconds * (n_parts - n_done) / n_done)
+
+
+def word_seconds_left(seconds: float) -> str:
+    """The end of a message, or nothing for under a second."""
     if seconds < 1:
         return ""
     return (

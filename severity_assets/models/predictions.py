@@ -1,6 +1,6 @@
 """What cross-validating one model leaves behind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,15 @@ PROBABILITY_FLOOR = 1e-6
 """Log loss floors probabilities here, or one confident miss would make it infinite."""
 
 
+@dataclass
+class Memory:
+    """What only the process that made the predictions knows. It is never stored."""
+
+    fits: dict[tuple[int, int], Fitted] = field(default_factory=dict)
+    """By repeat and fold."""
+    seconds_per_fit: float = 0
+
+
 @dataclass(frozen=True)
 class Predictions:
     probabilities: NDArray[np.float64]
@@ -21,9 +30,8 @@ class Predictions:
     predictor is shuffled. Empty for the models on which it is not measured."""
 
     @cached_property
-    def fits(self) -> dict[tuple[int, int], Fitted]:
-        """By repeat and fold, the fits that are still in memory. They are never stored."""
-        return {}
+    def memory(self) -> Memory:
+        return Memory()
 
 
 def log_losses(

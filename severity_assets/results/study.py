@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
+from severity_assets.errors import Tell
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.encode import Encoded, map_classes
 from severity_assets.findings.odds_table import KSI, RiskFactors
@@ -20,6 +22,9 @@ from severity_assets.performance.figures import Assessment
 from severity_assets.results.lineage import Lineage
 from severity_assets.results.recorded import spell_restriction
 from severity_assets.settings import Settings
+
+if TYPE_CHECKING:
+    from severity_assets.models.parallel import Workers
 
 
 @dataclass(frozen=True)
@@ -70,21 +75,23 @@ class Study:
             ),
         )
 
-    def list_for_review(self) -> pd.DataFrame:
+    def list_for_review(self, workers: "Workers", tell: Tell) -> pd.DataFrame:
         """The collisions that the featured model rates riskiest, with its reasons."""
         # Imported here, because a cached run has no need of scikit-learn.
         from severity_assets.findings.review_list import list_for_review
+        from severity_assets.models.cross_validation import CrossValidation
 
         model = self.assessment.featured
         return list_for_review(
             self.cleaned,
             self.description,
             self.settings.target,
-            self.bundles,
+            CrossValidation(workers, self.bundles),
             self.bundle_of_row,
             self.catalog[model],
             self.predictions[model],
             self.settings.decision.review_share,
+            tell,
         )
 
 

@@ -1,5 +1,6 @@
 """The final fit, to and from skops, which builds only the types that we allow."""
 
+import time
 import warnings
 from collections.abc import Collection
 from importlib import import_module
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import InconsistentVersionWarning
 
-from severity_assets.errors import SeverityError
+from severity_assets.errors import SeverityError, Tell
 from severity_assets.features.bundles import Bundles
 from severity_assets.features.training import COORDINATES, Training
 from severity_assets.models.build import build_learner
@@ -16,7 +17,7 @@ from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.fitting import prepare, submit_fit
 from severity_assets.models.learner import Fitted, Probabilities
 from severity_assets.models.parallel import Workers, single_threaded
-from severity_assets.models.pending import Pending
+from severity_assets.models.pending import Pending, word_seconds_left
 from severity_assets.scoring.saved import FinalFit, needs_bundles
 
 N_PROBES = 200
@@ -40,10 +41,17 @@ def submit_final(workers: Workers, spec: ModelSpec, training: Training) -> Any:
     return submit_fit(workers, learner, len(training.classes), prepared)
 
 
-def start_final(workers: Workers, spec: ModelSpec, bundles: Bundles) -> Pending[FinalFit]:
-    training = final_training(bundles)
+def start_final(
+    workers: Workers, spec: ModelSpec, bundles: Bundles, expected_seconds: float
+) -> Pending[FinalFit]:
+    training, due = final_training(bundles), time.monotonic() + expected_seconds
     fitted = submit_final(workers, spec, training)
-    return Pending(lambda tell: pack_fit(spec, workers.result(fitted), training))
+
+    def wait(tell: Tell) -> FinalFit:
+        tell(f"Fitting {spec.name} on all rows{word_seconds_left(due - time.monotonic())}")
+        return pack_fit(spec, workers.result(fitted), training)
+
+    return Pending(wait)
 
 
 def pack_fit(spec: ModelSpec, fitted: Fitted, training: Training) -> FinalFit:

@@ -1,13 +1,18 @@
 """Later steps' work is queued early, and is otherwise as if each step had run alone."""
 
 import shutil
+from itertools import count
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 from threadpoolctl import threadpool_info
 
 from severity_assets.defs import results
+from severity_assets.defs.assets import Step
 from severity_assets.defs.resources import Compute
+from severity_assets.findings import review_list
+from severity_assets.models import cross_validation, parallel
 from tests.pipeline import FORESTS, MATERIALIZE
 
 
@@ -53,6 +58,19 @@ def test_a_model_that_cannot_start_fails_in_its_own_step_alone(home):
     assert FORESTS | {"risk_factors", "ordinal_boosting"} <= result.computed
 
 
+def test_each_long_step_tells_the_time_left(home, monkeypatch):
+    minutes = count(step=60)
+    clock, told = SimpleNamespace(monotonic=lambda: next(minutes)), []
+    for module in (cross_validation, review_list):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 1)
+    monkeypatch.setattr(Step, "log", lambda step, message: told.append(message))
+    assert home.run().success
+    timed = [message.partition(", about")[0] for message in told if message.endswith(" left")]
+    assert {"forest_balanced: fold 1 of 3", "The review list's reasons: fold 2 of 3"} <= set(timed)
+    assert timed[-1] == f"Fitting {home.metrics['recommended']} on all rows"
+
+
 def test_a_users_asset_after_the_fits_has_its_threads_back(home):
     @dg.asset
     def own(context, metrics_report, final_model):
@@ -66,8 +84,7 @@ def test_a_users_asset_after_the_fits_has_its_threads_back(home):
 
 
 @pytest.mark.slow
-def test_the_only_warning_is_the_one_that_dagster_gives_before_it_loads_our_code(home):
-    code, output = home.command(*MATERIALIZE, "*")
+def test_no_warning_is_printed_once_dagsters_own_is_hidden_as_the_manual_says(home):
+    code, output = home.command(*MATERIALIZE, "*", env={"PYTHONWARNINGS": "ignore:::click.core"})
     assert code == 0, output
-    (warning,) = [line for line in output.splitlines() if "Warning" in line]
-    assert "`asset_materialize_command` is superseded" in warning
+    assert "Warning" not in output

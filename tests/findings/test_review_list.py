@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from severity_assets.errors import stay_quiet
 from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import encode_collisions, map_classes
 from severity_assets.features.impute import impute_collisions
@@ -9,10 +10,11 @@ from severity_assets.features.split import assign_folds
 from severity_assets.findings.review_list import list_for_review
 from severity_assets.findings.review_results import top_rows
 from severity_assets.models.catalog import list_models
-from severity_assets.models.cross_validation import fold_fit
+from severity_assets.models.cross_validation import CrossValidation
+from severity_assets.models.parallel import local_workers
 from severity_assets.settings import Settings, Validation
 from tests.findings.towns import check_reasons, clean, describe, town
-from tests.tables import cross_validate
+from tests.tables import cross_validate, fold_fit
 
 CATALOG = list_models(Settings.model_validate({"forest": {"trees": 3}}))
 
@@ -23,7 +25,9 @@ def review(cleaned, model="ordinal_logistic", target="severity", share=0.05, **v
     folds = assign_folds(encoded.outcomes, Validation(folds=2, **validation))
     bundles, of_row = gather_bundles(encoded, folds)
     predictions = cross_validate(spec, bundles)
-    table = list_for_review(cleaned, description, target, bundles, of_row, spec, predictions, share)
+    with local_workers() as workers:
+        rated = CrossValidation(workers, bundles), of_row, spec, predictions
+        table = list_for_review(cleaned, description, target, *rated, share, stay_quiet)
     return table, bundles, of_row, predictions
 
 

@@ -113,7 +113,7 @@ def test_with_shuffled_labels_it_does_not_beat_chance(spec, scheme):
 
 def test_resampling_evens_out_the_classes_and_keeps_every_real_row():
     bundles, _ = bundles_of(collisions(1500))
-    counts = bundles.count_classes()
+    counts = bundles.training().count_classes()
     vocabulary = learn_vocabulary(bundles.patterns, bundles.kinds, counts.sum(axis=1))
     codes, synthetic = smote(to_codes(bundles.patterns, vocabulary), counts, vocabulary, 0)
     copied = oversample(counts, 0)

@@ -86,3 +86,16 @@ def test_progress_gives_the_time_left():
     assert word_time_left(8, 2, 5) == ", about 12 s left"
     assert word_time_left(60, 1, 5) == ", about 4 min left"
     assert word_time_left(60, 5, 5) == ""
+
+
+@pytest.mark.parametrize("signal", [0.3, 2.5])
+def test_a_boosted_step_with_many_cases_expects_them_without_an_offset(signal):
+    rng = np.random.default_rng(0)
+    x = rng.integers(6, size=(400_000, 3))
+    worse = rng.random(len(x)) < expit(signal * (x.sum(axis=1) - 12) - 1)
+    table = imputed(dict(zip("abc", x.T, strict=True)), worse.astype(int), ["mild", "grave"])
+    training = bundles_of(table)[0].training()
+    fitted, counts = fit_learner(OrdinalBoosting(), training), training.count_classes()
+    assert fitted.learner.steps_[0].offset == 0
+    expected = counts.sum(axis=1) @ fitted.predict(training.patterns)
+    assert expected == pytest.approx(counts.sum(axis=0), rel=0.01)

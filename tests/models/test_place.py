@@ -7,7 +7,6 @@ import pytest
 from severity_assets.features.neighbours import COLUMNS, N_NEAREST, learn_neighbourhood
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import list_models
-from severity_assets.models.cross_validation import fold_fit
 from severity_assets.models.learner import fit_learner
 from severity_assets.models.predictions import Predictions
 from severity_assets.performance.out_of_fold import split_repeats
@@ -16,6 +15,7 @@ from tests.tables import (
     CLASSES,
     bundles_of,
     cross_validate,
+    fold_fit,
     imputed,
     placed_collisions,
     read_imputed,

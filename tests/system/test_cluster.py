@@ -1,13 +1,19 @@
 import shutil
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import severity_assets as sa
+from severity_assets.datasets.sample import make_sample
 from severity_assets.errors import SeverityError
-from severity_assets.models import cluster
+from severity_assets.findings import odds_ratios, sites
+from severity_assets.models import cluster, parallel
 from severity_assets.models.catalog import list_models
 from severity_assets.settings import Settings
+from tests.pipeline import QUICK
 from tests.servers import dask_cluster, free_port
 from tests.tables import bundles_of, collisions, cross_validate, placed_collisions
 
@@ -26,6 +32,33 @@ def test_a_cluster_gives_the_local_figures(evaluated):
     assert code == 0, output
     assert "Traceback" not in output
     assert evaluated.metrics["models"] == local
+
+
+def test_every_fit_runs_on_the_cluster_and_gives_the_local_answers(home, monkeypatch):
+    rows, settings = make_sample(6000), QUICK | {"add_predictors": ["place"]}
+    home.put(rows)
+    score = partial(sa.score_collisions, rows.head(50), allow_synthetic=True)
+    here = sa.evaluate(rows, settings=settings)
+    expected = score(here.model)
+    with dask_cluster(home, 1) as (address, _), monkeypatch.context() as patch:
+        # The workers load their own code, so only a fit in this process would fail.
+        patch.delattr(parallel.LocalWorkers, "submit")
+        patch.delattr(odds_ratios, "fit_logistic")
+        patch.delattr(sites, "estimate_risk")
+        settings |= {"compute": {"dask_scheduler": address}}
+        there = sa.evaluate(rows, settings=settings)
+        model = there.model
+        home.configure(**settings)
+        assert home.run().success
+        home.configure(**settings, decision={"review_share": 0.1})
+        assert home.run().computed == {"metrics_report"}
+    for table in ("comparison", "odds_ratios", "sites", "review_list", "predictions"):
+        assert len(getattr(here, table))
+        pd.testing.assert_frame_equal(getattr(there, table), getattr(here, table), check_exact=True)
+    refitted = sa.load_evaluation("latest").review_list["reasons"]
+    assert list(refitted[: len(here.review_list)]) == list(here.review_list["reasons"])
+    for each in (model, None):
+        assert score(each).equals(expected)
 
 
 def test_place_and_a_classifiers_error_are_the_same_on_a_cluster(home):
