@@ -12,7 +12,7 @@ from severity_assets.datasets.description import Description
 from severity_assets.datasets.sections import DateOrder, FileRule, matches_name
 from severity_assets.errors import SeverityError
 from severity_assets.sources.raw import RawFile
-from severity_assets.sources.text import fold_header
+from severity_assets.sources.text import IN_BRACKETS, MINUS_LAST, fold_header, put_minus_first
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Column:
     rows: np.ndarray
     codes: np.ndarray
     values: pa.Array
-    """Distinct texts without outer spaces, each in at least one row."""
+    """Texts without outer spaces and with any minus sign first, each in at least one row."""
     source_rows: np.ndarray | None = None
     """The number of each of the table's rows in its file, where blank records were passed over."""
 
@@ -91,8 +91,8 @@ class DescribedFile:
 
         `missing` adds to the description's spellings of a blank, and `meaningful` takes from them.
         """
-        blanks = {text.strip().lower() for text in (*self.description.missing, *missing)}
-        blanks = (blanks - {text.lower() for text in meaningful}) | {""}
+        blanks = {put_minus_first(text).lower() for text in (*self.description.missing, *missing)}
+        blanks = (blanks - {put_minus_first(text).lower() for text in meaningful}) | {""}
         blanks |= {text.replace("-", "\N{MINUS SIGN}") for text in blanks}
         rows = np.arange(self.n_rows)
         for position in self._positions(name):
@@ -146,10 +146,14 @@ class DescribedFile:
     def _read(self, position: int, rows: np.ndarray) -> tuple[np.ndarray, pa.Array]:
         """A whole column is read once, since dozens of predictors may summarise it."""
         if len(rows) < self.n_rows:
-            return _distinct(self.table.iloc[rows, position])
+            return self._read_cells(self.table.iloc[rows, position])
         if position not in self._distinct:
-            self._distinct[position] = _distinct(self.table.iloc[:, position])
+            self._distinct[position] = self._read_cells(self.table.iloc[:, position])
         return self._distinct[position]
+
+    def _read_cells(self, cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
+        codes, values = _distinct(cells)
+        return codes, _respell_negatives(values, f"{self.name}: column {cells.name}")
 
     def _add_date(self, name: str, parts: tuple[str, str, str]) -> None:
         if not all(map(self.has, parts)):
@@ -208,3 +212,21 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
     return codes.astype(np.int32), pc.utf8_trim(
         texts, " \t\r\n\x00\x1a\u00a0\u200b\u202f\u3000\ufeff"
     )
+
+
+def _respell_negatives(values: pa.Array, where: str) -> pa.Array:
+    """`-1` for `(1)` and `1-`, except that among ranges such as `18-64`, `65-` is a range too."""
+    if pc.any(pc.starts_with(values, "(")).as_py():
+        values = pc.replace_substring_regex(values, IN_BRACKETS, r"-\1")
+    if not any(pc.any(pc.ends_with(values, minus)).as_py() for minus in "-\N{MINUS SIGN}"):
+        return values
+    respelled = pc.replace_substring_regex(values, MINUS_LAST, r"-\1")
+    twice = values.filter(pc.and_(pc.not_equal(respelled, values), pc.is_in(respelled, values)))
+    if len(twice):
+        last = twice[0].as_py()
+        raise SeverityError(
+            f"{where} has both {put_minus_first(last)!r} and {last!r}, which may be one negative "
+            "number or two open ranges. Put every minus sign first, or write a range as in '65+'."
+        )
+    has_ranges = pc.any(pc.match_substring_regex(values, r"^\d+ *[-\x{2013}] *\d+$")).as_py()
+    return values if has_ranges else respelled

@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from severity_assets.collisions.columns import DescribedFile
+from severity_assets.collisions.columns import Column, DescribedFile, to_numpy
 from severity_assets.collisions.numbers import read_both_ways
 from severity_assets.datasets.sections import Box, Place
 from severity_assets.errors import SeverityError
@@ -25,6 +26,8 @@ _MARGIN_DEGREES = 0.5
 """How far a point may lie outside the area that its reference system was made for."""
 _NEAR_ZERO_DEGREES = 0.1
 _FEWEST_TO_DOUBT_A_SYSTEM = 3
+_MOST_SLIPS = 0.01
+"""The share of a column's different values that may be mistyped."""
 _TOWN_DEGREES, _TOWN_SHARE, _STRAY_DEGREES = 1, 0.99, 5
 _MOST_DEGREES_FROM_TIME_ZONE = 50
 
@@ -78,9 +81,23 @@ def _read_axis(file: DescribedFile, name: str) -> tuple[np.ndarray, np.ndarray]:
     readings = np.full((2, file.n_rows), np.nan)
     is_filled = np.zeros(file.n_rows, bool)
     for column in file.columns(name):
-        readings[:, column.rows] = np.array(read_both_ways(column.values))[:, column.codes]
+        numbers = np.array(read_both_ways(column.values))
+        _check_readable(column, np.isnan(numbers).all(axis=0))
+        readings[:, column.rows] = numbers[:, column.codes]
         is_filled[column.rows] = True
     return readings[::-1] if file.description.decimal_mark == "," else readings, is_filled
+
+
+def _check_readable(column: Column, is_unread: np.ndarray) -> None:
+    """A few texts are placeholders or slips. Many with digits are points in another notation."""
+    has_digits = to_numpy(pc.match_substring_regex(column.values, r"\d"))
+    wrong = np.flatnonzero(is_unread & has_digits)
+    if len(wrong) >= max(_FEWEST_TO_DOUBT_A_SYSTEM, _MOST_SLIPS * len(is_unread)):
+        raise column.error(
+            int(wrong[0]),
+            f"is not a number, nor are {len(wrong) - 1:,} other values there. Write coordinates "
+            "as plain numbers, such as -1.55 for 1.55 degrees west.",
+        )
 
 
 def _locate(

@@ -13,6 +13,11 @@ _TYPOGRAPHY = str.maketrans("\u2010\u2012\u2013\u2014\u2212\u2018\u2019\u201c\u2
 # A comma before exactly three digits may mark thousands, so such a value stays as it is.
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,12}|,\d{1,2})?(e[+-]0\d)?", re.IGNORECASE)
 
+_MAGNITUDE = "[.,]?[0-9](?:[0-9.,' \u00a0\u202f]*[0-9])?(?:[eE][-+]?[0-9]+)?"
+IN_BRACKETS = rf"^\( *({_MAGNITUDE}) *\)$"
+MINUS_LAST = f"^({_MAGNITUDE}) *[-\u2212]$"
+"""The two ways in which accounting formats write a negative number: `(1)` and `1-`."""
+
 
 def tidy_text(value: str) -> str:
     """The value as it is shown: without stray spaces, and `3` for `3.0` or `03`."""
@@ -24,8 +29,15 @@ def tidy_text(value: str) -> str:
 
 def fold_text(value: str) -> str:
     """A key that is equal for spellings that differ only in case, spaces or typography."""
-    text = tidy_text(unicodedata.normalize("NFKC", value).translate(_TYPOGRAPHY))
-    return text.casefold().replace(" ", "")
+    text = unicodedata.normalize("NFKC", value).translate(_TYPOGRAPHY)
+    return tidy_text(put_minus_first(text)).casefold().replace(" ", "")
+
+
+def put_minus_first(value: str) -> str:
+    """`-1` for `(1)` or `1-`. Any other value only loses its outer spaces."""
+    text = value.strip()
+    negative = re.match(IN_BRACKETS, text) or re.match(MINUS_LAST, text)
+    return f"-{negative[1]}" if negative else text
 
 
 @functools.lru_cache(maxsize=4096)
