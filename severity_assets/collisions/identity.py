@@ -52,8 +52,8 @@ def _read_reference(file: DescribedFile, name: str) -> pd.Series:
     parts = []
     for column in file.columns(name, missing=[UNKNOWN]):
         # A spreadsheet drops a reference's leading zeros, and may mark its thousands.
-        texts = comparable(column.values)
-        is_number = pc.match_substring_regex(texts, r"^\d{1,3}([, \x{a0}]\d{3})+$|^0\d+$")
+        texts = comparable(pc.utf8_normalize(column.values, "NFKC"))
+        is_number = pc.match_substring_regex(texts, r"^\d{1,3}([, ]\d{3})+$|^0\d+$")
         if pc.any(is_number).as_py():
             bare = pc.replace_substring_regex(texts, r"^0+\B|\D", "")
             texts = pc.if_else(is_number, bare, texts)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from severity_assets.collisions.columns import DescribedFile, Link, to_numpy
 from severity_assets.collisions.identity import number_groups, read_references
-from severity_assets.collisions.join_checks import are_parts, check_link
+from severity_assets.collisions.join_checks import are_parts, check_has_rows, check_link
 from severity_assets.collisions.tables import Join
 from severity_assets.datasets.description import Description
 from severity_assets.datasets.sections import Table
@@ -73,6 +73,8 @@ def join_tables(
             for described in files:
                 _link_columns(described, name, table)
         elif name in by_table and (whole or name in needed):
+            if whole and name in needed:
+                check_has_rows(files, name, by_table[name])
             joins.append(_link_files(files, name, by_table[name], whole=whole))
             notes += [note for file in by_table[name] for note in file.notes]
     return Joined(main, joins, [*notes, *(note for join in joins for note in _word_join(join))])

@@ -10,6 +10,7 @@ from severity_assets.collisions.columns import DescribedFile, comparable, to_num
 from severity_assets.collisions.dates import read_days
 from severity_assets.collisions.worst import read_worst
 from severity_assets.errors import SeverityError
+from severity_assets.sources.raw import RawFile
 from severity_assets.sources.text import fold_header
 
 Part = tuple[DescribedFile, np.ndarray]
@@ -20,6 +21,16 @@ _FEWEST_CUT_OFF = 30
 _LEAST_SHARE_CUT_OFF = 0.05
 """Of a file's collisions. The newest few may just be waiting for their vehicles and people."""
 _NEARLY_ALL = 0.9
+
+
+def check_has_rows(files: Sequence[DescribedFile], name: str, linked: Sequence[RawFile]) -> None:
+    """Stops on a table that is only a header, as a failed export leaves it."""
+    n_collisions = sum(file.n_rows for file in files)
+    if n_collisions >= _FEWEST_TO_DOUBT and not any(len(file.table) for file in linked):
+        raise SeverityError(
+            f"{linked[0].name}: has no rows, so all {n_collisions:,} collisions would count as "
+            f"having no {name}. Export or download it again, or leave its predictors out."
+        )
 
 
 def check_link(files: Sequence[DescribedFile], name: str, linked: Sequence[DescribedFile]) -> None:

@@ -12,6 +12,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\x00\x1a\u00ad\u200b\u200e\u200f\u2060\ufef
 _TYPOGRAPHY = str.maketrans("\u2010\u2012\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "-----''\"\"")
 # A comma before exactly three digits may mark thousands, so such a value stays as it is.
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,12}|,\d{1,2})?(e[+-]0\d)?", re.IGNORECASE)
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 
 _MAGNITUDE = "[.,]?[0-9](?:[0-9.,' \u00a0\u202f]*[0-9])?(?:[eE][-+]?[0-9]+)?"
 IN_BRACKETS = rf"^\( *({_MAGNITUDE}) *\)$"
@@ -28,9 +29,10 @@ def tidy_text(value: str) -> str:
 
 
 def fold_text(value: str) -> str:
-    """A key that is equal for spellings that differ only in case, spaces or typography."""
+    """A key that is equal for spellings that differ in case, spaces, typography or a full stop."""
     text = unicodedata.normalize("NFKC", value).translate(_TYPOGRAPHY)
-    return tidy_text(put_minus_first(text)).casefold().replace(" ", "")
+    text = tidy_text(put_minus_first(text)).casefold().replace(" ", "")
+    return _FULL_STOP.sub("", text)
 
 
 def put_minus_first(value: str) -> str:

@@ -262,3 +262,14 @@ def test_collisions_without_rows_are_only_counted_if_scattered_few_or_unhurt():
     for kept, n_without in (("crash % 5 > 0", 40), ("crash <= 195", 5), ("crash % 2 == 0", 100)):
         cleaned = clean_frames(crashes=by_severity, people=people.query(kept))
         assert cleaned.account.joins[0].n_collisions_unmatched == n_without
+
+
+def test_a_reference_typed_in_full_width_digits_is_linked(tmp_path):
+    table = clean(folder(tmp_path, roads="crash,surface\n\uff12,2\n1,1\n"), LINKED).predictors
+    assert as_list(table["surface"]) == ["Dry", "Wet", None]
+
+
+def test_a_linked_table_with_only_its_header_stops_a_run_on_many_collisions():
+    crashes, people = year_of(2020)
+    with pytest.raises(SeverityError, match="people: has no rows, so all 12 collisions"):
+        clean_frames(crashes=crashes, people=people[:0])

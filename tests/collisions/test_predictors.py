@@ -13,7 +13,9 @@ from severity_assets.sources.text import fold_text, tidy_text
 from tests.collisions.exports import (
     EXPORT,
     SEATTLE,
+    as_list,
     clean,
+    clean_table,
     cleaned_values,
     read,
     read_predictors,
@@ -141,3 +143,9 @@ def test_scoring_a_table_without_rows_gives_none():
 
 def test_bytes_are_read_as_text_even_if_they_are_none():
     assert cleaned_values([b"Dry", b"\xff"], {"kind": "category"}) == ["Dry", "\ufffd"]
+
+
+def test_a_full_stop_after_a_word_makes_no_level_of_its_own():
+    cleaned = clean_table(town(), x=["Dry", "Dry.", "Dry", "..."], sev=["low", "high."] * 2)
+    assert as_list(cleaned.predictors["x"]) == ["Dry", "Dry", "Dry", "..."]
+    assert as_list(cleaned.outcomes["severity"]) == ["low", "high"] * 2
