@@ -93,6 +93,8 @@ class DescribedFile:
         """
         blanks = {put_minus_first(text).lower() for text in (*self.description.missing, *missing)}
         blanks = (blanks - {put_minus_first(text).lower() for text in meaningful}) | {""}
+        # Among ranges a cell keeps its minus last, and may still be the code for a blank.
+        blanks |= {f"{text[1:]}-" for text in blanks if text.startswith("-")}
         blanks |= {text.replace("-", "\N{MINUS SIGN}") for text in blanks}
         rows = np.arange(self.n_rows)
         for position in self._positions(name):
@@ -228,5 +230,5 @@ def _respell_negatives(values: pa.Array, where: str) -> pa.Array:
             f"{where} has both {put_minus_first(last)!r} and {last!r}, which may be one negative "
             "number or two open ranges. Put every minus sign first, or write a range as in '65+'."
         )
-    has_ranges = pc.any(pc.match_substring_regex(values, r"^\d+ *[-\x{2013}] *\d+$")).as_py()
+    has_ranges = pc.any(pc.match_substring_regex(values, r"^\d+ *[-\x{2013}] *\d")).as_py()
     return values if has_ranges else respelled

@@ -76,6 +76,13 @@ def test_an_open_range_and_a_remark_stay_as_written():
     assert cleaned_values(values, {"kind": "category"}) == values
 
 
+@in_each_format
+def test_the_code_for_a_blank_is_found_among_ranges(negative):
+    values = ["18-64 years", "65-", negative.format(1)]
+    predictor = {"kind": "category", "missing": -1}
+    assert cleaned_values(values, predictor) == ["18-64 years", "65-", None]
+
+
 def test_one_number_with_a_minus_on_either_side_is_ambiguous():
     with pytest.raises(SeverityError, match="column x has both '-18' and '18-', which may be"):
         cleaned_values(["-18", "18-"], {"kind": "category"})
