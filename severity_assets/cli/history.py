@@ -82,7 +82,7 @@ def _compare(options: argparse.Namespace) -> None:
         rows = [[each.what, each.first, each.second] for each in comparison.changes]
         print_table([["What differs", "A", "B"], *rows])
     else:
-        say("Their data and settings are the same.")
+        say("Their data and settings are the same. Their descriptions are not compared.")
     say("")
     paired = comparison.paired
     print_table(paired_rows(comparison, paired) if paired else unpaired_rows(comparison))
