@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from severity_assets.errors import stay_quiet
+from severity_assets.models.parallel import local_workers
 from severity_assets.plan import make_plan
 from severity_assets.results import tables
 from severity_assets.results.document import build_metrics
@@ -22,7 +23,8 @@ SETTINGS = {"models": {"only": ["ordinal_logistic"]}, "validation": {"folds": 2}
 def build():
     plan = make_plan(Settings.model_validate(SETTINGS))
     study = run_study(read_frames({"synthetic": export()}), plan, stay_quiet)
-    review_list = study.list_for_review()
+    with local_workers() as workers:
+        review_list = study.list_for_review(workers, stay_quiet)
     return lambda *earlier: build_metrics(study, review_list, "now", earlier)
 
 
