@@ -19,12 +19,16 @@ from tests.pipeline import export
 SETTINGS = {"models": {"only": ["ordinal_logistic"]}, "validation": {"folds": 2}, "target": "ksi"}
 
 
+def list_for_review(study):
+    with local_workers() as workers:
+        return study.list_for_review(workers, stay_quiet)
+
+
 @pytest.fixture(scope="module")
 def build():
     plan = make_plan(Settings.model_validate(SETTINGS))
     study = run_study(read_frames({"synthetic": export()}), plan, stay_quiet)
-    with local_workers() as workers:
-        review_list = study.list_for_review(workers, stay_quiet)
+    review_list = list_for_review(study)
     return lambda *earlier: build_metrics(study, review_list, "now", earlier)
 
 
@@ -33,7 +37,7 @@ def test_subgroups_that_the_data_cannot_form_are_listed(build):
     plan = make_plan(Settings.model_validate(SETTINGS))
     raw = read_frames({"synthetic": export().head(500).drop(columns="PEDCOUNT")})
     study = run_study(raw, plan, stay_quiet)
-    data = build_metrics(study, study.list_for_review(), "now", []).data
+    data = build_metrics(study, list_for_review(study), "now", []).data
     assert data.missing_subgroups == ["pedestrians", "motor_vehicles_only"]
 
 

@@ -69,11 +69,12 @@ def test_a_run_killed_at_any_moment_loses_nothing_and_resumes(evaluated, tmp_pat
 
 
 def test_ctrl_c_stops_the_forest_that_is_growing(home):
-    home.configure(forest={"trees": 5000}, validation={"folds": 20, "repeats": 20})
+    validation, models = {"folds": 20, "repeats": 20}, {"only": ["forest_balanced"]}
+    home.configure(forest={"trees": 5000}, validation=validation, models=models)
     process = home.start(
         "severity", "run", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
-    next(line for line in process.stdout if "risk_factors" in line)  # the last before the forests
+    next(line for line in process.stdout if "majority_baseline" in line)  # the last before it
     time.sleep(3)
     process.send_signal(signal.SIGINT)
     code, output = finish(process, timeout=30)
