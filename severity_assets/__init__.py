@@ -6,6 +6,8 @@ Names load on first use, so that importing the package costs nothing and changes
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from severity_assets import startup
+
 if TYPE_CHECKING:
     from severity_assets.errors import SeverityError
     from severity_assets.evaluation import Evaluation
@@ -29,6 +31,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> object:
+    if startup.is_dagster_process():
+        startup.relax_garbage_collection()
     if name == "dagster_definitions":
         return import_module("severity_assets.definitions").defs
     if name in _ORIGINS:

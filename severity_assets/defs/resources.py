@@ -1,6 +1,5 @@
 """What a run needs from outside: a home on the disk, and cores to fit on."""
 
-import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,7 +13,6 @@ from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import Encoded
 from severity_assets.features.split import Folds
 from severity_assets.models.pending import Pending, Value
-from severity_assets.startup import relax_garbage_collection
 from severity_assets.storage.cache import Cache
 
 if TYPE_CHECKING:
@@ -35,8 +33,6 @@ class Home(dg.ConfigurableResource["Home"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        if "dagster" in Path(sys.argv[0]).parts[-2:]:  # a process that ends with this run
-            relax_garbage_collection()
         self._cache = Cache(self.folder / "store")
         try:
             with self._cache:
