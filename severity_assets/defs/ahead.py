@@ -1,11 +1,10 @@
 """Starts the work of a run's later steps early, since Dagster takes its steps one at a time."""
 
 from contextlib import suppress
-from importlib import import_module
 
 import dagster as dg
 
-from severity_assets.defs.handles import FINAL, IO_MANAGER, Graph, HandleIOManager, require
+from severity_assets.defs.handles import IO_MANAGER, Graph, HandleIOManager, require
 from severity_assets.defs.resources import COMPUTE, Compute
 from severity_assets.defs.stage import Stage
 from severity_assets.errors import SeverityError
@@ -26,8 +25,6 @@ def start_later_stages(context: dg.AssetExecutionContext, graph: Graph, now: Sta
             # Its own step meets the same error, and reports it.
             with suppress(SeverityError):
                 _start(stage, getattr(context.resources, IO_MANAGER), compute)
-    if now is stages[-1] and is_selected(context, FINAL):
-        import_module("skops.io")  # slow, and better done while this thread only waits
 
 
 def _start(stage: Stage, values: HandleIOManager, compute: Compute) -> None:
