@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pyproj import Proj
+from pyproj import Transformer
 from scipy.sparse.csgraph import connected_components
 
 from severity_assets.features.neighbours import to_metres
@@ -96,8 +96,11 @@ def _find_centre(points: pd.DataFrame) -> tuple[float, float]:
 
 
 def _project(points: pd.DataFrame, centre: tuple[float, float]) -> Floats:
-    projection = Proj(proj="laea", lon_0=centre[0], lat_0=centre[1], ellps="WGS84")
-    east, north = projection(points["longitude"].tolist(), points["latitude"].tolist())
+    # Not `Proj`, which hides a warning of its own in a way that a fit on another thread can undo.
+    laea = Transformer.from_pipeline(
+        f"+proj=laea +lon_0={centre[0]} +lat_0={centre[1]} +ellps=WGS84"
+    )
+    east, north = laea.transform(points["longitude"].tolist(), points["latitude"].tolist())
     return np.column_stack([east, np.negative(north)])
 
 

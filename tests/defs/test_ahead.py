@@ -1,6 +1,8 @@
 """Later steps' work is queued early, and is otherwise as if each step had run alone."""
 
 import shutil
+import threading
+import warnings
 from itertools import count
 from types import SimpleNamespace
 
@@ -69,6 +71,20 @@ def test_each_long_step_tells_the_time_left(home, monkeypatch):
     timed = [message.partition(", about")[0] for message in told if message.endswith(" left")]
     assert {"forest_balanced: fold 1 of 3", "The review list's reasons: fold 2 of 3"} <= set(timed)
     assert timed[-1] == f"Fitting {home.metrics['recommended']} on all rows"
+
+
+def test_no_task_counts_on_a_warning_being_hidden(home, monkeypatch):
+    """Filters are the whole process's, so a fit on another thread may lift them at any moment."""
+    warned = set()
+
+    def note(message, *details, **more):
+        if threading.current_thread() is not threading.main_thread():
+            warned.add(str(message))
+
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 1)
+    monkeypatch.setattr(warnings, "warn", note)
+    assert home.run().shown["site_ranking"]["dagster/row_count"]
+    assert warned == set()
 
 
 def test_a_users_asset_after_the_fits_has_its_threads_back(home):
