@@ -15,6 +15,8 @@ MAX_OWN_LEVELS = 60
 """A predictor's levels beyond this many, the rarest, share one column."""
 POOLED = "(rare levels)"
 MISSING = "(missing)"
+CELLS_PER_BLOCK = 200_000
+"""Rows are expanded a block at a time, which bounds memory and keeps them in the CPU's cache."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,12 @@ def one_hot_columns(codes: Matrix, vocabulary: Vocabulary) -> Iterator[NDArray[A
 
 def to_one_hot(codes: Matrix, vocabulary: Vocabulary) -> Matrix:
     width = sum(len(feature.columns) for feature in vocabulary)
-    x = np.empty((len(codes), width), dtype=np.float32, order="F")
-    for index, column in enumerate(one_hot_columns(codes, vocabulary)):
-        x[:, index] = column
-    return np.ascontiguousarray(x)
+    x = np.empty((len(codes), width), dtype=np.float32)
+    for rows in blocks_of(codes):
+        x[rows] = np.array(list(one_hot_columns(codes[rows], vocabulary)), dtype=np.float32).T
+    return x
+
+
+def blocks_of(codes: NDArray[Any]) -> list[slice]:
+    size = max(1, CELLS_PER_BLOCK // max(1, codes.shape[1]))
+    return [slice(first, first + size) for first in range(0, len(codes), size)]

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from severity_assets.features.training import Counts
-from severity_assets.features.vocabulary import Matrix, Vocabulary
+from severity_assets.features.vocabulary import Matrix, Vocabulary, blocks_of
 from severity_assets.models.binning import learn_columns
-from severity_assets.models.chain import Floats, OrdinalChain, blocks_of, weighted_rows
+from severity_assets.models.chain import Floats, OrdinalChain, weighted_rows
 from severity_assets.models.learner import Examples
 from severity_assets.models.parallel import single_threaded
 

@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from severity_assets.features.training import Counts
-from severity_assets.features.vocabulary import Matrix, Vocabulary
+from severity_assets.features.vocabulary import Matrix, Vocabulary, blocks_of
 from severity_assets.models.learner import Examples, Learner, Probabilities
 from severity_assets.models.parallel import local_workers
 
@@ -24,8 +24,6 @@ CERTAIN = 1000.0
 """Log odds that give a probability of exactly 1, for a step that has seen only one answer."""
 MIN_CASES_FOR_PLACE = 100
 """A step with fewer rows of either answer would only learn by heart where they happened."""
-CELLS_PER_BLOCK = 200_000
-"""Rows are expanded a block at a time, which bounds memory and keeps them in the CPU's cache."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +88,6 @@ class OrdinalChain(Learner):
 
     @abstractmethod
     def log_odds(self, model: Any, x: Any) -> Floats: ...
-
-
-def blocks_of(codes: NDArray[Any]) -> list[slice]:
-    size = max(1, CELLS_PER_BLOCK // max(1, codes.shape[1]))
-    return [slice(first, first + size) for first in range(0, len(codes), size)]
 
 
 def weighted_rows(x: NDArray[Any], answers: NDArray[Any]) -> tuple[NDArray[Any], Counts, Floats]:

@@ -16,8 +16,14 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from severity_assets.features.impute import is_numeric
-from severity_assets.features.vocabulary import Feature, Matrix, Vocabulary, weighted_quantiles
-from severity_assets.models.chain import Floats, OrdinalChain, blocks_of, weighted_rows
+from severity_assets.features.vocabulary import (
+    Feature,
+    Matrix,
+    Vocabulary,
+    blocks_of,
+    weighted_quantiles,
+)
+from severity_assets.models.chain import Floats, OrdinalChain, weighted_rows
 from severity_assets.models.learner import Examples
 
 KNOT_QUANTILES = (0.001, 0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 0.999)

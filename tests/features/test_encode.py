@@ -28,6 +28,14 @@ def test_gaps_become_unknown_no_and_a_marked_number():
     }
 
 
+def test_the_forests_matrix_is_the_table_that_people_see_in_blocks_of_any_size(monkeypatch):
+    monkeypatch.setattr("severity_assets.features.vocabulary.CELLS_PER_BLOCK", 4)
+    table = imputed({"road": ["wet", None, "dry"], "cars": [0, None, 4]}, [0, 1, 2])
+    whole = encoded(table)
+    x = to_one_hot(to_codes(table.predictors, whole.vocabulary), whole.vocabulary)
+    assert x.tolist() == whole.one_hot.to_numpy().tolist()
+
+
 def test_an_unseen_level_sets_no_column():
     vocabulary = encoded(imputed({"road": ["dry", "wet"]}, [0, 1])).vocabulary
     new = imputed({"road": ["lava", "wet"]}, [0, 1]).predictors
