@@ -54,7 +54,7 @@ def evaluate(
         plan = make_plan(check_settings(settings or {}, dataset=named))
     else:
         raise SeverityError(f"settings: found a {type(settings).__name__}. Give a dict or a path.")
-    study = run_study(_read(data, plan), plan, progress)
+    study = run_study(_read(data, plan, progress), plan, progress)
     with open_workers(plan.settings.compute.dask_scheduler) as workers:
         review_list = study.list_for_review(workers, progress)
     name = f"{now():%Y-%m-%d}-{study.cleaned.account.data_hash[:12]}"
@@ -67,7 +67,7 @@ def load_evaluation(evaluation: Location) -> Evaluation:
     return OnDisk(locate_evaluation(find_home() / "reports", where))
 
 
-def _read(data: Data, plan: Plan) -> Raw:
+def _read(data: Data, plan: Plan, tell: Tell) -> Raw:
     from severity_assets.sources.find import find_files, fingerprint
     from severity_assets.sources.read import read_files, read_frames
 
@@ -77,7 +77,7 @@ def _read(data: Data, plan: Plan) -> Raw:
         return read_frames(data)
     if isinstance(data, str | os.PathLike):
         paths = find_files(os.fspath(data), own_folders(find_home()))
-        return read_files(fingerprint(paths), plan.description)
+        return read_files(fingerprint(paths), plan.description, tell=tell)
     raise SeverityError(
         f"data: found a {type(data).__name__}. Give a pandas DataFrame, a dict of them by table, "
         "or the path of a file, folder or glob."

@@ -22,7 +22,7 @@ from severity_assets.sources.raw import Raw
 def run_study(raw: Raw, plan: Plan, tell: Tell) -> Study:
     """Raises SeverityError wherever an asset or one of its blocking checks would fail."""
     # Imported here, because a cached run, which loads this module, has no need of scikit-learn.
-    from severity_assets.findings.odds_ratios import estimate_risk_factors
+    from severity_assets.findings.odds_ratios import start_risk_factors
     from severity_assets.findings.sites import rank_sites
     from severity_assets.models.cluster import open_workers
     from severity_assets.models.cross_validation import CrossValidation
@@ -41,9 +41,7 @@ def run_study(raw: Raw, plan: Plan, tell: Tell) -> Study:
 
     bundles, _ = gather_bundles(encoded, folds)
     with open_workers(plan.settings.compute.dask_scheduler) as workers:
-        factors = start_task(
-            workers, estimate_risk_factors, cleaned, encoded, description, plan.target
-        )
+        factors = start_risk_factors(workers, cleaned, encoded, description, plan.target)
         sites = start_task(workers, rank_sites, cleaned, description)
         validation = CrossValidation(workers, bundles)
         models = {spec.name: validation.start(spec) for spec in in_order_of_work(plan.catalog)}

@@ -59,7 +59,8 @@ def _score(options: argparse.Namespace) -> None:
     )
     with status_line() as working:
         working(f"Reading {options.source}")
-        raw = read_files(fingerprint(paths), model.card.description, keep_blank_rows=True)
+        description = model.card.description
+        raw = read_files(fingerprint(paths), description, keep_blank_rows=True, tell=working)
         inputs = read_inputs(raw, model)
         n_rows = sum(len(each.file.table) for each in inputs)
         if output.suffix.lower() == ".xlsx":

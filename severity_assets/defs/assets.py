@@ -189,7 +189,7 @@ def _fetch(
             start_later_stages(step.context, graph, stage)
             made = step.compute.finish((stage.name, key), step.tell)
         else:
-            made = handle.run(plan, source=source)
+            made = handle.run(plan, source=source, tell=step.tell)
         checked = made if isinstance(made, Checked) else Checked(made, {})
         handle.entry = home.cache.put(stage.name, key, checked.value, checked.failures)
         handle.value = checked.value

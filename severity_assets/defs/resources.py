@@ -12,7 +12,7 @@ from severity_assets.errors import ClusterError, Tell
 from severity_assets.features.bundles import gather_bundles
 from severity_assets.features.encode import Encoded
 from severity_assets.features.split import Folds
-from severity_assets.models.pending import Pending, Value
+from severity_assets.models.pending import Pending
 from severity_assets.storage.cache import Cache
 
 if TYPE_CHECKING:
@@ -86,11 +86,6 @@ class Compute(dg.ConfigurableResource["Compute"]):
         if self._workers is None:
             self._workers = self._held.enter_context(open_workers(self.dask_scheduler))
         return self._workers
-
-    def task(self, function: Callable[..., Value], *arguments: object) -> Pending[Value]:
-        from severity_assets.models.parallel import start_task
-
-        return start_task(self.workers(), function, *arguments)
 
     def validation(self, encoded: Encoded, folds: Folds) -> "CrossValidation":
         """A run has one table and one set of folds, which its models share."""

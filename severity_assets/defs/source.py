@@ -8,7 +8,7 @@ from pathlib import Path
 
 from severity_assets.datasets import SAMPLE_DATASET
 from severity_assets.datasets.description import Description
-from severity_assets.errors import SeverityError, Tell
+from severity_assets.errors import SeverityError, Tell, stay_quiet
 from severity_assets.history.evaluations import list_evaluations
 from severity_assets.plan import Plan
 from severity_assets.settings import names_a_service, own_folders
@@ -95,13 +95,13 @@ def recall_source(plan: Plan, home: Path) -> Source:
     return Source()
 
 
-def read_source(source: Source, description: Description) -> Raw:
+def read_source(source: Source, description: Description, tell: Tell = stay_quiet) -> Raw:
     # Imported here, because a cached run has no need of the readers.
     from severity_assets.datasets.sample import write_sample
     from severity_assets.sources.read import read_files
 
     if source.files:
-        return read_files(source.files, description)
+        return read_files(source.files, description, tell=tell)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "synthetic_sample.csv")
         write_sample(path, SAMPLE_ROWS)

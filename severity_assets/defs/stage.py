@@ -14,7 +14,7 @@ from severity_assets.models.pending import Pending
 from severity_assets.plan import Plan
 from severity_assets.storage.versions import hash_code, hash_values, library_versions
 
-SERVICES = ("compute", "source")
+SERVICES = ("compute", "source", "tell")
 """Keyword parameters that the run fills. The others are the `Plan`'s attributes of their names."""
 
 

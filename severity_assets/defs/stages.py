@@ -14,6 +14,7 @@ from severity_assets.defs import display, tables
 from severity_assets.defs.resources import Compute
 from severity_assets.defs.source import Source, read_source
 from severity_assets.defs.stage import Stage, stage
+from severity_assets.errors import Tell
 from severity_assets.features.encode import Encoded, encode_collisions
 from severity_assets.features.impute import Imputed, impute_collisions
 from severity_assets.features.split import Folds, assign_folds
@@ -37,9 +38,9 @@ READERS = ("charset-normalizer", "clevercsv", "isal", "pyproj", "python-calamine
     show=display.show_raw,
     table=tables.raw_table,
 )
-def raw_collisions(*, source: Source, description: Description) -> Raw:
+def raw_collisions(*, source: Source, description: Description, tell: Tell) -> Raw:
     """The source's rows as read, with a hash of their content."""
-    return read_source(source, description)
+    return read_source(source, description, tell)
 
 
 @stage(
@@ -144,10 +145,10 @@ def risk_factors(
     compute: Compute,
 ) -> Pending[RiskFactors]:
     """Which factors go with severity: odds ratios with the other factors held equal."""
-    from severity_assets.findings.odds_ratios import estimate_risk_factors
+    from severity_assets.findings.odds_ratios import start_risk_factors
 
     tables = cleaned_collisions, encoded_collisions
-    return compute.task(estimate_risk_factors, *tables, description, target)
+    return start_risk_factors(compute.workers(), *tables, description, target)
 
 
 @stage(
@@ -162,8 +163,9 @@ def site_ranking(
 ) -> Pending[SiteRanking]:
     """Where: sites by the serious collisions to expect, with a test on the later years."""
     from severity_assets.findings.sites import rank_sites
+    from severity_assets.models.parallel import start_task
 
-    return compute.task(rank_sites, cleaned_collisions, description)
+    return start_task(compute.workers(), rank_sites, cleaned_collisions, description)
 
 
 TABLES = (raw_collisions, cleaned_collisions, imputed_collisions, encoded_collisions, fold_splits)

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import expit
 
 from severity_assets.collisions.tables import Cleaned
 from severity_assets.datasets.description import Description
+from severity_assets.errors import Tell
 from severity_assets.features.encode import Encoded, map_classes
 from severity_assets.findings.odds_bands import Banded, band_predictor
-from severity_assets.findings.odds_fit import cluster_variances, fit_logistic
+from severity_assets.findings.odds_effects import Effect, fit_effects
 from severity_assets.findings.odds_levels import Levels, Outcome, count_levels
 from severity_assets.findings.odds_plan import Overlap, Plan, measure_overlap, plan_fits
 from severity_assets.findings.odds_table import (
@@ -23,7 +21,8 @@ from severity_assets.findings.odds_table import (
     RiskFactors,
     Status,
 )
-from severity_assets.models.parallel import single_threaded
+from severity_assets.models.parallel import Workers, collect
+from severity_assets.models.pending import Pending
 from severity_assets.performance.intervals import MIN_COLLISIONS_TO_JUDGE
 from severity_assets.settings import Target
 from severity_assets.statistics import Z
@@ -31,35 +30,48 @@ from severity_assets.statistics import Z
 CASES_PER_TERM = 5
 MAX_TERMS = 150
 """The most terms to hold equal at once, so that the cost is linear in the number of predictors."""
-MAX_STANDARD_ERROR = 1.5
-"""Of a log odds ratio. One case on each side gives 1.4, so more means that terms are entangled."""
-MAX_ODDS_RATIO = 1000
-"""Beyond this, or its inverse, the terms together all but separate the cases from the rest."""
-MAX_UNKNOWN_INFLATION = 3
-"""Gaps tend to come together. One whose variance the others inflate more gets no figure."""
-FEW_CLUSTERS = 20
-"""With fewer cases than this in a level, the sandwich estimate may be too small by luck."""
-NO_CASES_BOUND = -np.log(0.025)
-"""The upper end of the 95% interval of a Poisson count that was observed to be zero."""
+N_PARTS = 8
+"""The fits are dealt among this many tasks, which are queued before their number is known."""
 
-Floats = NDArray[np.float64]
+FitId = tuple[int, int]
+"""The position of an outcome, and of a fit in its plan."""
+Effects = dict[FitId, dict[str, Effect]]
+"""By fit and predictor."""
 
 
 @dataclass(frozen=True)
-class _Effect:
-    """One predictor's part of a fit, by level. NaN where the fit says nothing."""
+class _Planned:
+    """One outcome, ready to be fitted."""
 
-    log_odds_ratio: Floats
-    error: Floats
-    risk_change: Floats
-    upper_bound: Floats
-    """The largest odds ratio that agrees with having seen no case."""
+    outcome: Outcome
+    levels: dict[str, Levels]
+    plan: Plan
+    too_few: bool
+    room: int
+    """The number of terms that its cases can bear."""
 
 
-def estimate_risk_factors(
-    cleaned: Cleaned, encoded: Encoded, description: Description, target: Target
-) -> RiskFactors:
+def start_risk_factors(
+    workers: Workers, cleaned: Cleaned, encoded: Encoded, description: Description, target: Target
+) -> Pending[RiskFactors]:
     """For the target's worst class and, where the description tells, for KSI."""
+    planned = workers.submit(_plan, *map(workers.share, (cleaned, encoded)), description, target)
+    fits = workers.submit(_list_fits, planned)
+    parts = [workers.submit(_fit_part, planned, fits, part) for part in range(N_PARTS)]
+    labels = {name: each.label for name, each in description.predictors.items() if each.risk_factor}
+    factors = workers.submit(_gather, planned, labels, *parts)
+
+    def wait(tell: Tell) -> RiskFactors:
+        collect(workers, parts[: len(workers.result(fits))], tell, "Odds ratios: part")
+        found: RiskFactors = workers.result(factors)
+        return found
+
+    return Pending(wait)
+
+
+def _plan(
+    cleaned: Cleaned, encoded: Encoded, description: Description, target: Target
+) -> list[_Planned]:
     rows = encoded.outcomes
     is_case = {encoded.classes[-1]: (rows["severity"] == encoded.classes[-1]).to_numpy()}
     if description.ksi_from and target != "ksi":
@@ -74,110 +86,72 @@ def estimate_risk_factors(
         band_predictor(column, encoded.kinds[name], n_rows, description.predictors[name].reference)
         for name, column in encoded.patterns.items()
     ]
-    labels = {name: each.label for name, each in description.predictors.items() if each.risk_factor}
     outcomes = [
         Outcome(name, cases, pattern, group, n_rows, np.bincount(pattern, cases))
         for name, cases in is_case.items()
     ]
-    with single_threaded():
-        # Records without details are blank everywhere at once, which is no overlap of predictors.
-        overlap = measure_overlap(predictors, np.bincount(pattern, ~cleaned.without_details))
-        estimates = [_estimate(each, predictors, overlap, labels) for each in outcomes]
-    return RiskFactors(clustered=group is not None, outcomes=estimates)
+    # Records without details are blank everywhere at once, which is no overlap of predictors.
+    overlap = measure_overlap(predictors, np.bincount(pattern, ~cleaned.without_details))
+    return [_plan_outcome(each, predictors, overlap) for each in outcomes]
 
 
-def _estimate(
-    outcome: Outcome, predictors: list[Banded], overlap: Overlap, labels: dict[str, str]
-) -> OutcomeFactors:
-    """All the predictors are held equal, and those in `labels` get odds ratios."""
+def _plan_outcome(outcome: Outcome, predictors: list[Banded], overlap: Overlap) -> _Planned:
     counted = {each.name: count_levels(each, outcome) for each in predictors}
     everything = np.zeros(len(outcome.n_rows), dtype=np.uint8)
     n_rarer = int(np.min(outcome.count_collisions(everything, 1)))
     too_few, room = n_rarer < MIN_COLLISIONS_TO_JUDGE, n_rarer // CASES_PER_TERM
     plan = plan_fits([] if too_few else list(counted.values()), overlap, min(room, MAX_TERMS))
-    effects: dict[str, _Effect] = {}
-    for names in plan.fits:
-        effects = _fit([counted[name] for name in names], outcome) | effects
+    return _Planned(outcome, counted, plan, too_few, room)
+
+
+def _list_fits(planned: list[_Planned]) -> list[FitId]:
+    return [(at, fit) for at, each in enumerate(planned) for fit in range(len(each.plan.fits))]
+
+
+def _fit_part(planned: list[_Planned], fits: list[FitId], part: int) -> Effects:
+    effects = {}
+    for at, fit in fits[part::N_PARTS]:
+        members = [planned[at].levels[name] for name in planned[at].plan.fits[fit]]
+        effects[at, fit] = fit_effects(members, planned[at].outcome)
+    return effects
+
+
+def _gather(planned: list[_Planned], labels: dict[str, str], *parts: Effects) -> RiskFactors:
+    """A predictor's figures are those of the first fit that has any."""
+    by_fit = {fit: effects for part in parts for fit, effects in part.items()}
+    by_outcome: list[dict[str, Effect]] = [{} for _ in planned]
+    for at, fit in sorted(by_fit, reverse=True):
+        by_outcome[at] |= by_fit[at, fit]
+    return RiskFactors(
+        clustered=planned[0].outcome.group is not None,
+        outcomes=[
+            _describe_outcome(*each, labels) for each in zip(planned, by_outcome, strict=True)
+        ],
+    )
+
+
+def _describe_outcome(
+    planned: _Planned, effects: dict[str, Effect], labels: dict[str, str]
+) -> OutcomeFactors:
+    """All the predictors are held equal, and those in `labels` get odds ratios."""
+    outcome, plan = planned.outcome, planned.plan
     return OutcomeFactors(
         outcome=outcome.name,
         n_rows=len(outcome.is_case),
         n_outcome=int(outcome.is_case.sum()),
-        too_few=too_few,
-        limited=plan.is_crowded and room < MAX_TERMS,
-        wide=plan.is_crowded and room >= MAX_TERMS,
+        too_few=planned.too_few,
+        limited=plan.is_crowded and planned.room < MAX_TERMS,
+        wide=plan.is_crowded and planned.room >= MAX_TERMS,
         fits=plan.fits,
         factors=[
             _describe(levels, labels[name], effects.get(name), plan)
-            for name, levels in counted.items()
+            for name, levels in planned.levels.items()
             if name in labels and len(levels.n_rows) > 1
         ],
     )
 
 
-def _indicators(members: list[Levels]) -> sparse.csr_array:
-    """By pattern: an intercept, and a column for each term."""
-    n_patterns = len(members[0].predictor.code)
-    columns = [np.arange(n_patterns, dtype=np.int32)]
-    for each in members:
-        code = each.predictor.code
-        columns += [np.flatnonzero(code == term).astype(np.int32) for term in each.terms.tolist()]
-    ends = np.cumsum([0, *map(len, columns)]).astype(np.int32)
-    ones = (np.ones(ends[-1], dtype=np.int8), np.concatenate(columns), ends)
-    return sparse.csc_array(ones, shape=(n_patterns, len(columns))).tocsr().astype(np.float64)
-
-
-def _fit(members: list[Levels], outcome: Outcome) -> dict[str, _Effect]:
-    design = _indicators(members)
-    n_unfitted = np.sum([~each.is_fitted[each.predictor.code] for each in members], axis=0)
-    n_rows, n_cases = outcome.n_rows * (n_unfitted == 0), outcome.n_cases * (n_unfitted == 0)
-    if not 0 < n_cases.sum() < n_rows.sum():
-        return {}
-    fit = fit_logistic(design, n_cases, n_rows)
-    independent = clustered = fit.covariance.diagonal()
-    if outcome.group is not None:
-        used = n_unfitted[outcome.pattern] == 0
-        clustered = cluster_variances(
-            fit, design, outcome.pattern[used], outcome.is_case[used], outcome.group[used]
-        )
-    log_odds, effects, first = design @ fit.coefficients, {}, 1
-    risk = expit(log_odds)
-    for levels in members:
-        terms, code = levels.terms, levels.predictor.code
-        own, first = slice(first, first + len(terms)), first + len(terms)
-        effect, error = np.zeros(len(levels.n_rows)), np.full(len(levels.n_rows), np.nan)
-        effect[terms] = fit.coefficients[own]
-        error[terms] = _standard_errors(levels, effect[terms], independent[own], clustered[own])
-        at_reference = expit(log_odds - effect[code])
-        extra_cases = np.bincount(code, n_rows * (risk - at_reference))
-        # Rows that another predictor's level has set aside as well say nothing about this one.
-        expected = np.bincount(code, outcome.n_rows * (n_unfitted == 1) * at_reference)
-        rows_per_case = levels.n_cases.sum() / levels.case_collisions.sum()
-        upper_bound = NO_CASES_BOUND * rows_per_case / expected.clip(min=1e-9)
-        effects[levels.predictor.name] = _Effect(
-            effect, error, extra_cases / levels.n_rows, upper_bound
-        )
-    return effects
-
-
-def _standard_errors(
-    levels: Levels, log_odds_ratios: Floats, independent: Floats, clustered: Floats
-) -> Floats:
-    """By term, from its two variances. NaN where the term is entangled with others."""
-    cases = np.minimum(
-        levels.case_collisions[levels.terms], levels.case_collisions[levels.reference]
-    )
-    larger = np.maximum(independent, clustered)
-    is_gap = ~levels.predictor.is_known[levels.terms]
-    is_entangled = (
-        (larger > MAX_STANDARD_ERROR**2)
-        | (np.abs(log_odds_ratios) > np.log(MAX_ODDS_RATIO))
-        | (is_gap & (independent > MAX_UNKNOWN_INFLATION * levels.crude_variances))
-    )
-    variance = np.where(cases < FEW_CLUSTERS, larger, clustered)
-    return np.sqrt(np.where(is_entangled, np.nan, variance))
-
-
-def _describe(levels: Levels, label: str, effect: _Effect | None, plan: Plan) -> Factor:
+def _describe(levels: Levels, label: str, effect: Effect | None, plan: Plan) -> Factor:
     name, reference = levels.predictor.name, levels.reference
     return Factor(
         predictor=name,
@@ -201,7 +175,7 @@ def _describe(levels: Levels, label: str, effect: _Effect | None, plan: Plan) ->
     )
 
 
-def _describe_level(levels: Levels, level: int, effect: _Effect | None) -> OddsRatio:
+def _describe_level(levels: Levels, level: int, effect: Effect | None) -> OddsRatio:
     status: Status
     figures: dict[str, float | None] = {}
     if not levels.n_cases[level]:

@@ -1,7 +1,6 @@
 """The collisions that a review would look at first, each with the reasons for its rating."""
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,7 +17,7 @@ from severity_assets.findings.review_results import mild_classes
 from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.cross_validation import CrossValidation
 from severity_assets.models.learner import Fitted, Probabilities
-from severity_assets.models.pending import word_time_left
+from severity_assets.models.parallel import collect
 from severity_assets.models.predictions import Predictions
 from severity_assets.settings import Target
 
@@ -86,19 +85,18 @@ def _out_of_fold_reasons(
     tell: Tell,
 ) -> pd.Series:
     """Each listed bundle's reasons, from the very fit that rated it."""
-    workers, tasks, started = validation.workers, [], time.monotonic()
+    workers, own_rows, tasks = validation.workers, [], []
     for split in validation.bundles.folds.splits():
         is_own = split.test[listed]
         if split.repeat == 0 and is_own.any():
             fitted = validation.fit_behind(spec, predictions, (0, split.fold))
             arguments = validation.shared, split.fold, fitted, listed[is_own], labels
-            tasks.append((is_own, workers.submit(_explain_fold, *arguments)))
+            own_rows.append(is_own)
+            tasks.append(workers.submit(_explain_fold, *arguments))
     reasons = np.full(len(listed), "", dtype=object)
-    for n_done, (is_own, task) in enumerate(tasks, start=1):
-        reasons[is_own] = workers.result(task)
-        n_begun = min(n_done + (workers.n_threads - 1) / 2, len(tasks))
-        left = word_time_left(time.monotonic() - started, n_begun, len(tasks))
-        tell(f"The review list's reasons: fold {n_done} of {len(tasks)}{left}")
+    by_fold = collect(workers, tasks, tell, "The review list's reasons: fold")
+    for is_own, found in zip(own_rows, by_fold, strict=True):
+        reasons[is_own] = found
     return pd.Series(reasons, dtype="str")
 
 

@@ -24,8 +24,9 @@ from severity_assets.models.forest import CollapsedForest
 from severity_assets.models.importance import measure_importance
 from severity_assets.models.learner import Fitted, LearnedPlace, Learner, Probabilities
 from severity_assets.models.parallel import Workers
-from severity_assets.models.pending import Pending, word_time_left
+from severity_assets.models.pending import Pending
 from severity_assets.models.predictions import Predictions
+from severity_assets.progress import word_time_left
 
 SplitId = tuple[int, int]
 """A repeat and a fold."""

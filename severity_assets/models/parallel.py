@@ -1,8 +1,9 @@
 """Runs tasks, some of which wait for others: on this machine's cores, or on a Dask cluster."""
 
 import sys
+import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,7 +15,9 @@ from typing import Any, Protocol
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from severity_assets.errors import Tell
 from severity_assets.models.pending import Pending, Value
+from severity_assets.progress import word_time_left
 
 _EMPTIED_FILTERS = "`sklearn.utils.parallel.delayed` should be used"
 
@@ -58,6 +61,17 @@ def start_task(
     """Work that is a single task."""
     future = workers.submit(function, *map(workers.share, arguments))
     return Pending(lambda tell: workers.result(future))
+
+
+def collect(workers: Workers, tasks: Sequence[Any], tell: Tell, what: str) -> list[Any]:
+    """The results of tasks of about one size, which have just begun. `what` names one of them."""
+    results, started = [], time.monotonic()
+    for n_done, task in enumerate(tasks, start=1):
+        results.append(workers.result(task))
+        n_begun = min(n_done + (workers.n_threads - 1) / 2, len(tasks))
+        left = word_time_left(time.monotonic() - started, n_begun, len(tasks))
+        tell(f"{what} {n_done} of {len(tasks)}{left}")
+    return results
 
 
 @dataclass(order=True)

@@ -17,7 +17,8 @@ from severity_assets.models.catalog import ModelSpec
 from severity_assets.models.fitting import prepare, submit_fit
 from severity_assets.models.learner import Fitted, Probabilities
 from severity_assets.models.parallel import Workers, single_threaded
-from severity_assets.models.pending import Pending, word_seconds_left
+from severity_assets.models.pending import Pending
+from severity_assets.progress import word_seconds_left
 from severity_assets.scoring.saved import FinalFit, needs_bundles
 
 N_PROBES = 200

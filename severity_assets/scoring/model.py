@@ -16,7 +16,7 @@ from severity_assets.findings.reasons import explain
 from severity_assets.models.cluster import open_workers
 from severity_assets.models.learner import Fitted, Probabilities, fit_learner
 from severity_assets.models.parallel import local_workers
-from severity_assets.models.pending import word_time_left
+from severity_assets.progress import word_time_left
 from severity_assets.scoring.card import Card
 from severity_assets.scoring.estimator import pack_fit, submit_final
 from severity_assets.scoring.saved import FinalFit

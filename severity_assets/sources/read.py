@@ -2,13 +2,15 @@
 
 import hashlib
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from severity_assets.datasets.description import SYNTHETIC_COLUMN, SYNTHETIC_VALUE, Description
-from severity_assets.errors import SeverityError
+from severity_assets.errors import SeverityError, Tell, stay_quiet
+from severity_assets.progress import word_time_left
 from severity_assets.sources.find import SourceFile, read_bytes
 from severity_assets.sources.foreign import explain_foreign, format_by_content, format_by_name
 from severity_assets.sources.formats.archives import ZIP, unpack
@@ -30,11 +32,17 @@ def read_files(
     description: Description | None = None,
     *,
     keep_blank_rows: bool = False,
+    tell: Tell = stay_quiet,
 ) -> Raw:
     """One table per file, archive member or sheet. A description helps to find the header."""
     if not files:
         raise SeverityError("There is no file to read. Give a file, a folder or a glob.")
-    tables = [table for file in files for table in _read_file(file, description)]
+    tables, started = [], time.monotonic()
+    for n_done, file in enumerate(files, start=1):
+        tables += _read_file(file, description)
+        if n_done < len(files):
+            left = word_time_left(time.monotonic() - started, n_done, len(files))
+            tell(f"Reading: file {n_done} of {len(files)}{left}")
     return _gather(tables, {file.sha256 for file in files}, keep_blank_rows)
 
 

@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_info
 from severity_assets.defs import results
 from severity_assets.defs.assets import Step
 from severity_assets.defs.resources import Compute
-from severity_assets.findings import review_list
 from severity_assets.models import cross_validation, parallel
 from tests.pipeline import FORESTS, MATERIALIZE
 
@@ -63,13 +62,14 @@ def test_a_model_that_cannot_start_fails_in_its_own_step_alone(home):
 def test_each_long_step_tells_the_time_left(home, monkeypatch):
     minutes = count(step=60)
     clock, told = SimpleNamespace(monotonic=lambda: next(minutes)), []
-    for module in (cross_validation, review_list):
+    for module in (cross_validation, parallel):
         monkeypatch.setattr(module, "time", clock)
     monkeypatch.setattr(parallel, "cpu_count", lambda: 1)
     monkeypatch.setattr(Step, "log", lambda step, message: told.append(message))
     assert home.run().success
     timed = [message.partition(", about")[0] for message in told if message.endswith(" left")]
     assert {"forest_balanced: fold 1 of 3", "The review list's reasons: fold 2 of 3"} <= set(timed)
+    assert "Odds ratios: part 1 of 8" in timed
     assert timed[-1] == f"Fitting {home.metrics['recommended']} on all rows"
 
 

@@ -130,9 +130,9 @@ def test_the_report_refuses_a_chain_that_is_only_partly_renewed(evaluated):
 
 
 def test_a_source_that_changes_while_it_is_read_fails_the_run(home, monkeypatch):
-    def change_then_read(*arguments, sound=read.read_files):
+    def change_then_read(*arguments, sound=read.read_files, **options):
         home.put(export(seed=1))
-        return sound(*arguments)
+        return sound(*arguments, **options)
 
     monkeypatch.setattr(read, "read_files", change_then_read)
     result = home.run()

@@ -6,8 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from severity_assets.errors import stay_quiet
+from severity_assets.findings import odds_ratios
 from severity_assets.findings.odds_bands import band_predictor
-from severity_assets.findings.odds_ratios import estimate_risk_factors
+from severity_assets.findings.odds_ratios import start_risk_factors
+from severity_assets.models.parallel import local_workers
 from severity_assets.report.sentences.factors import estimates
 from tests.stages import read_shared, read_table
 from tests.tables import encoded, imputed
@@ -34,6 +37,11 @@ def night_drinking(n_rows, seed=0, group_size=1, rarity=3.0):
     )
     table = pd.DataFrame({"dark": dark, "drunk": drunk, "road": road, "severity": severity})
     return table.assign(collision=collision + 1) if group_size > 1 else table
+
+
+def estimate_risk_factors(*arguments):
+    with local_workers() as workers:
+        return start_risk_factors(workers, *arguments).wait(stay_quiet)
 
 
 def estimate(table, predictors=PREDICTORS, target="severity"):
@@ -168,6 +176,16 @@ def test_with_too_few_cases_for_all_terms_each_factor_is_still_adjusted_for_the_
     assert (fatal.limited, fatal.wide) == (True, False)
     assert all("drunk" in fatal.fits[factor.fit] for factor in fatal.factors)
     assert max(map(len, fatal.fits)) <= fatal.n_outcome / 5 + 1
+
+
+def test_the_figures_do_not_depend_on_how_the_fits_are_dealt_among_tasks(monkeypatch):
+    table, rng = night_drinking(600), np.random.default_rng(1)
+    noise = {f"noise_{index}": rng.random(600) < 0.5 for index in range(40)}
+    arguments = table.assign(**noise), PREDICTORS | dict.fromkeys(noise, FLAG)
+    found = estimate(*arguments)
+    assert sum(len(each.fits) for each in found.outcomes) > odds_ratios.N_PARTS
+    monkeypatch.setattr(odds_ratios, "N_PARTS", 1)
+    assert estimate(*arguments) == found
 
 
 @pytest.mark.parametrize("disagreement", [0, 0.01])

@@ -8,7 +8,7 @@ from severity_assets.models import binning
 from severity_assets.models.boosting import USUAL_ROUNDS, OrdinalBoosting
 from severity_assets.models.learner import fit_learner
 from severity_assets.models.logistic import OrdinalLogistic
-from severity_assets.models.pending import word_time_left
+from severity_assets.progress import word_time_left
 from tests.tables import bundles_of, collisions, imputed
 
 

@@ -1,11 +1,13 @@
 import hashlib
 import subprocess
 import sys
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from severity_assets.errors import SeverityError
-from severity_assets.sources import limits
+from severity_assets.sources import limits, read
 from severity_assets.sources.find import data_files_in, find_files, fingerprint
 from severity_assets.sources.read import read_files
 from tests.collisions.exports import EXPORT, write
@@ -51,6 +53,16 @@ def test_huge_file_is_refused_before_it_is_hashed(tmp_path):
         stream.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(SeverityError, match=r"huge\.csv: has more than the limit"):
         fingerprint([path])
+
+
+def test_reading_several_files_tells_the_time_left(tmp_path, monkeypatch):
+    seconds, told = count(step=10), []
+    monkeypatch.setattr(read, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    read_files(fingerprint([write(tmp_path, EXPORT, f"{n}.csv") for n in "abc"]), tell=told.append)
+    assert told == [
+        "Reading: file 1 of 3, about 20 s left",
+        "Reading: file 2 of 3, about 10 s left",
+    ]
 
 
 def test_file_that_changes_after_hashing_is_refused(tmp_path):

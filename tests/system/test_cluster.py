@@ -9,7 +9,7 @@ import pytest
 import severity_assets as sa
 from severity_assets.datasets.sample import make_sample
 from severity_assets.errors import SeverityError
-from severity_assets.findings import odds_ratios, sites
+from severity_assets.findings import odds_effects, sites
 from severity_assets.models import cluster, parallel
 from severity_assets.models.catalog import list_models
 from severity_assets.settings import Settings
@@ -43,7 +43,7 @@ def test_every_fit_runs_on_the_cluster_and_gives_the_local_answers(home, monkeyp
     with dask_cluster(home, 1) as (address, _), monkeypatch.context() as patch:
         # The workers load their own code, so only a fit in this process would fail.
         patch.delattr(parallel.LocalWorkers, "submit")
-        patch.delattr(odds_ratios, "fit_logistic")
+        patch.delattr(odds_effects, "fit_logistic")
         patch.delattr(sites, "estimate_risk")
         settings |= {"compute": {"dask_scheduler": address}}
         there = sa.evaluate(rows, settings=settings)
