@@ -29,10 +29,12 @@ def run_study(raw: Raw, plan: Plan, tell: Tell) -> Study:
     from severity_assets.models.parallel import start_task
 
     description, dataset = plan.description, plan.settings.dataset
+    tell("Cleaning the rows")
     cleaned = clean_collisions(raw, description, plan.predictors, plan.rows)
     checks.check_cleaned(cleaned, raw, description).require(dataset)
     del raw  # the largest value of all
 
+    tell("Encoding the predictors")
     imputed = checks.check_imputed(impute_collisions(cleaned), cleaned).require(dataset)
     encoded = encode_collisions(imputed, plan.target_classes)
     checks.check_encoded(encoded, imputed, plan.target_classes).require(dataset)

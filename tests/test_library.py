@@ -45,6 +45,15 @@ def test_a_frame_gives_the_figures_of_its_file_and_is_left_as_it_was(result, tmp
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_progress_hears_of_each_step_in_turn():
+    told = []
+    sa.evaluate(export(), settings=ONE_MODEL, progress=told.append)
+    assert list(dict.fromkeys(message.partition(":")[0] for message in told)) == [
+        *("Cleaning the rows", "Encoding the predictors", "Odds ratios"),
+        *("majority_baseline", "ordinal_logistic", "The review list's reasons"),
+    ]
+
+
 def test_every_prediction_leads_back_to_its_collision(result):
     traced = result.predictions.merge(result.collisions, on="row")
     source = export().iloc[traced["source_row"] - 1]
