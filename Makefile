@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 PORT ?= 3000
 BIN := .venv/bin
 
@@ -13,10 +14,11 @@ ui: .venv/installed
 	@$(BIN)/severity ui --port $(PORT)
 
 test: lint
-	$(BIN)/pytest -q -n auto -m "not slow"
+	$(BIN)/pytest -q -n auto -m "not slow and not imbalanced"
 
-test-slow: .venv/installed-dev
-	$(BIN)/pytest -q -n 2 -m slow
+test-slow: .venv/installed-dev .venv/imbalanced
+	$(BIN)/pytest -q -n 2 -m "slow and not imbalanced"
+	PYTHONPATH=$(CURDIR)/.venv/imbalanced $(BIN)/pytest -q -n 2 -m imbalanced
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -27,9 +29,13 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-benchmark
 	$(BIN)/python -m benchmarks.speed "$(DATA)"
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+# An environment of another Python is replaced.
+$(BIN)/python$(VERSION):
+	@$(PYTHON) --version 2>&1 | grep -qF "Python $(VERSION)." || { \
+		echo "Python $(VERSION) is needed. Install it, or name it: make PYTHON=/path/to/python" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: $(BIN)/python$(VERSION) pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	$(BIN)/python -m compileall -q severity_assets
 	@touch $@
@@ -37,3 +43,7 @@ benchmark: .venv/installed-benchmark
 .venv/installed-%: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[$*]'
 	@touch $@
+
+.venv/imbalanced: tests/imbalanced.txt .venv/installed
+	rm -rf $@
+	$(BIN)/pip install --quiet --no-deps --target $@ -r $<

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,6 @@ from severity_assets.features.encode import Encoded
 from severity_assets.features.impute import Imputed
 from severity_assets.features.split import Folds
 from severity_assets.sources.raw import Raw
-
-Value = TypeVar("Value")
 
 OUR_FAULT = "This is a fault in the pipeline, not in your data: please report it."
 
@@ -37,7 +34,7 @@ TESTED_ONCE = Check("rows_tested_once", "k-fold tests every row once in each rep
 
 
 @dataclass(frozen=True)
-class Checked(Generic[Value]):
+class Checked[Value]:
     value: Value
     failures: dict[str, str]
     """By check that the value failed, its offenders."""
@@ -107,7 +104,7 @@ def check_folds(folds: Folds, encoded: Encoded) -> Checked[Folds]:
     return _checked(folds, {FOLDS_APART: _overlaps(folds, encoded), TESTED_ONCE: _untested(folds)})
 
 
-def _checked(value: Value, offenders: Mapping[Check, list[str]]) -> Checked[Value]:
+def _checked[Value](value: Value, offenders: Mapping[Check, list[str]]) -> Checked[Value]:
     failures = {check.name: " ".join(found) for check, found in offenders.items() if found}
     return Checked(value, failures)
 

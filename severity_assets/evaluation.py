@@ -81,7 +81,7 @@ class Evaluation(ABC):
 
     @property
     @abstractmethod
-    def model(self) -> "Model":
+    def model(self) -> Model:
         """The recommended model, or `models.final`, fitted on all rows: for `score_collisions`."""
 
     def save(self, folder: Location) -> Path:
@@ -165,7 +165,7 @@ class InMemory(Evaluation):
         return collisions_table(self._study.cleaned)
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Model:
         from severity_assets.scoring.card import write_card
         from severity_assets.scoring.estimator import final_training
         from severity_assets.scoring.model import fit_model
@@ -216,7 +216,7 @@ class OnDisk(Evaluation):
         return self._read(files.COLLISIONS)
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Model:
         from severity_assets.scoring.load import load_model
         from severity_assets.scoring.saved import saved_by
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from severity_assets.settings import (
 from severity_assets.sources.raw import Raw
 from severity_assets.study import run_study
 
-Data: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame] | Location
+type Data = pd.DataFrame | Mapping[str, pd.DataFrame] | Location
 
 
 def evaluate(

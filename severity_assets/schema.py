@@ -35,7 +35,7 @@ def read_toml(file: Traversable, what: str, advice: str = "") -> dict[str, Any]:
 def _check_time_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError(f"{name!r} is not a time zone such as 'Europe/London'") from None
 
 

@@ -13,6 +13,11 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("imbalanced"):
+        pytest.importorskip("imblearn", reason="needs imbalanced-learn: run make test-slow")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():

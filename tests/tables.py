@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.special import expit
 
 from severity_assets.collisions.clean import clean_collisions
@@ -21,6 +22,15 @@ from severity_assets.sources.find import find_files, fingerprint
 from severity_assets.sources.read import read_files
 
 CLASSES = ["slight", "serious", "fatal"]
+RESAMPLED = ["forest_oversampled", "forest_smote", "forest_undersampled"]
+
+
+def model_cases(values_by_name):
+    """For `parametrize`, with the models that need imbalanced-learn marked."""
+    return [
+        pytest.param(value, id=name, marks=[pytest.mark.imbalanced] if name in RESAMPLED else [])
+        for name, value in values_by_name.items()
+    ]
 
 
 def imputed(columns, severity, classes=CLASSES, group=None, date=None, kinds=None):

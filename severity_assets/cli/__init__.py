@@ -27,7 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="severity", description="How well can road-collision severity be predicted?"
+        prog="severity",
+        description="How well can road-collision severity be predicted?",
+        suggest_on_error=True,
     )
     parser.set_defaults(when_stopped="Stopped.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

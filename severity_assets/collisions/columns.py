@@ -44,7 +44,7 @@ class Link:
 
     collisions: np.ndarray
     """For each row of the main file, its collision's number, from 0 and below the row count."""
-    parts: tuple[tuple["DescribedFile", np.ndarray], ...]
+    parts: tuple[tuple[DescribedFile, np.ndarray], ...]
     """Linked rows, file by file, with the number of each one's collision."""
     is_unknown: np.ndarray
     """Whether each main row lacks its reference, so that nothing tells which rows it has."""
@@ -122,7 +122,7 @@ class DescribedFile:
         """The description's rules that match this file's name, or any part of its path."""
         return [rule for rule in self.description.files if matches_name(rule.name, self.name)]
 
-    def part(self, rows: np.ndarray, headers: Mapping[str, str] | None = None) -> "DescribedFile":
+    def part(self, rows: np.ndarray, headers: Mapping[str, str] | None = None) -> DescribedFile:
         """Some of the rows. With `headers`, only those columns, each found under its new name."""
         table, description = self.table, self.description
         if headers is not None:

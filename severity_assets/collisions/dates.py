@@ -153,7 +153,8 @@ def _split(column: Column) -> tuple[pa.Array, np.ndarray, np.ndarray]:
 
 def _clock(hours: np.ndarray, minutes: np.ndarray) -> np.ndarray:
     total = hours * 60 + minutes
-    return np.where((minutes < 60) & (total <= _MINUTES_A_DAY), total % _MINUTES_A_DAY, np.nan)
+    is_valid = (minutes < 60) & (total <= _MINUTES_A_DAY)
+    return np.asarray(np.where(is_valid, total % _MINUTES_A_DAY, np.nan))
 
 
 def _offset(zone: str) -> float:

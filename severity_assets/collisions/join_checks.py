@@ -122,7 +122,7 @@ def _check_identifies(
     file: DescribedFile, collisions: np.ndarray, days: np.ndarray, link: str
 ) -> None:
     """References that restart each year, or that a spreadsheet has rounded, join strangers."""
-    has_moved = abs(days - days[collisions]) > np.timedelta64(0)
+    has_moved = abs(days - days[collisions]) > np.timedelta64(0, "D")
     n_repeats = np.count_nonzero(collisions != np.arange(file.n_rows))
     if has_moved.sum() >= max(_FEWEST_TO_DOUBT, n_repeats / 2):
         row = has_moved.argmax()

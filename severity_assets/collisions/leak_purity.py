@@ -147,7 +147,5 @@ def _beats_a_cause(rows: Array, labels: Labels, cut: int, is_presence: bool) -> 
 
 def _state(where: str, rows: Array, labels: Labels, cut: int) -> str:
     has_outcome = labels.codes >= cut
-    hits = has_outcome[rows].sum()
-    return state_evidence(
-        where, labels.name_cut(cut), hits, rows.sum(), has_outcome.sum(), len(rows)
-    )
+    hits, n_cases = int(has_outcome[rows].sum()), int(has_outcome.sum())
+    return state_evidence(where, labels.name_cut(cut), hits, rows.sum(), n_cases, len(rows))

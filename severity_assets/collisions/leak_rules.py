@@ -125,7 +125,7 @@ def _judge_rules(
     n_chosen = np.arange(1, len(hits) + 1)
     log_choices = np.log(n_chosen[::-1] + 1).cumsum() - np.log(n_chosen).cumsum()
     is_leak = (agrees | picks_a_part) & beats_luck(cells, log_choices + np.log(n_tried))
-    return np.where(is_leak, balanced_accuracy, 0)
+    return np.asarray(np.where(is_leak, balanced_accuracy, 0))
 
 
 def beats_luck(cells: Array, log_choices: Array | float) -> Array:

@@ -131,7 +131,7 @@ def _to_degrees(written: np.ndarray, system: str, bounds: Sequence[Box]) -> np.n
 
 
 @functools.cache
-def _open_system(system: str) -> tuple["CRS", "Transformer"]:
+def _open_system(system: str) -> tuple[CRS, Transformer]:
     import pyproj
 
     try:

@@ -153,7 +153,7 @@ def _years(file: DescribedFile) -> np.ndarray:
 
 def _ages(years: np.ndarray, birth_years: np.ndarray) -> np.ndarray:
     ages = years - birth_years
-    return np.where((ages >= 0) & (ages <= _OLDEST_AGE), ages, np.nan)
+    return np.asarray(np.where((ages >= 0) & (ages <= _OLDEST_AGE), ages, np.nan))
 
 
 def _read_column(file: DescribedFile, name: str, predictor: Predictor) -> pd.Series:

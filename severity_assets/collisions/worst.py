@@ -21,7 +21,7 @@ def read_worst(file: DescribedFile) -> np.ndarray:
     if file.description.severity.without_rows:
         least = file.description.classes.index(file.description.severity.without_rows)
         worst[link.collisions[(link.count() == 0) & ~link.is_unknown]] = least
-    return np.where(worst < 0, unknown, worst).take(link.collisions)
+    return np.asarray(np.where(worst < 0, unknown, worst).take(link.collisions))
 
 
 def _read_rows(file: DescribedFile) -> np.ndarray:

@@ -138,7 +138,7 @@ def _is_sample(path: Path, suffix: str) -> bool:
         else:
             separator = "\t" if suffix == ".tsv" else ","
             marks = pd.read_csv(path, sep=separator, usecols=[SYNTHETIC_COLUMN], dtype="str")
-    except (ValueError, OSError, EOFError):
+    except ValueError, OSError, EOFError:
         return False
     return bool(marks[SYNTHETIC_COLUMN].eq(SYNTHETIC_VALUE).all())
 

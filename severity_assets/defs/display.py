@@ -38,7 +38,7 @@ class Display:
     markdown: dict[str, str] = field(default_factory=dict)
     column_types: dict[str, str] = field(default_factory=dict)
 
-    def __or__(self, other: "Display") -> "Display":
+    def __or__(self, other: Display) -> Display:
         return Display(
             self.figures | other.figures,
             self.markdown | other.markdown,

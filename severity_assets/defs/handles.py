@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import dagster as dg
 
@@ -29,15 +29,13 @@ REPORT = "metrics_report"
 FINAL = "final_model"
 IO_MANAGER = "severity_io"
 
-Result = TypeVar("Result")
-
 
 @dataclass(eq=False)
 class Handle:
     """What passes between our assets: a stage's value, which is loaded only if it is needed."""
 
     stage: Stage
-    inputs: Mapping[str, "Handle"]
+    inputs: Mapping[str, Handle]
     entry: Entry | None
     """None if the cache has nothing for today's code, settings and data."""
 
@@ -62,7 +60,7 @@ class Handle:
         values = [self.inputs[name].value for name in self.stage.inputs]
         return self.stage.run(*values, **self.stage.settings(plan), **services)
 
-    def call(self, function: Callable[..., Result]) -> Result:
+    def call[Result](self, function: Callable[..., Result]) -> Result:
         """Calls a stage's `show` or `table`."""
         upstream = find_upstream(self.inputs)
         _, *names = inspect.signature(function).parameters

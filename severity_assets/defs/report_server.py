@@ -60,7 +60,7 @@ def serve_reports(reports: Path, port: int) -> Iterator[str]:
     handler = partial(_Pages, reports)
     try:
         server = ThreadingHTTPServer((LOOPBACK, port), handler)
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         server = ThreadingHTTPServer((LOOPBACK, 0), handler)
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

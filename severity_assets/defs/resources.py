@@ -59,8 +59,9 @@ class Compute(dg.ConfigurableResource["Compute"]):
     dask_scheduler: str | None = None
     _held: ExitStack = PrivateAttr()
     _under_way: dict[Hashable, Pending[Any]] = PrivateAttr()
-    _workers: "Workers | None" = PrivateAttr(default=None)
-    _validation: "CrossValidation | None" = PrivateAttr(default=None)
+    # Quoted, because Dagster evaluates a resource's annotations at once.
+    _workers: "Workers | None" = PrivateAttr(default=None)  # noqa: UP037
+    _validation: "CrossValidation | None" = PrivateAttr(default=None)  # noqa: UP037
     _outage: ClusterError | None = PrivateAttr(default=None)
 
     @contextmanager
@@ -79,7 +80,7 @@ class Compute(dg.ConfigurableResource["Compute"]):
         with self.working():
             return self._under_way.pop(key).wait(tell)
 
-    def workers(self) -> "Workers":
+    def workers(self) -> Workers:
         # Imported here, because a cached run has no need of them.
         from severity_assets.models.cluster import open_workers
 
@@ -87,7 +88,7 @@ class Compute(dg.ConfigurableResource["Compute"]):
             self._workers = self._held.enter_context(open_workers(self.dask_scheduler))
         return self._workers
 
-    def validation(self, encoded: Encoded, folds: Folds) -> "CrossValidation":
+    def validation(self, encoded: Encoded, folds: Folds) -> CrossValidation:
         """A run has one table and one set of folds, which its models share."""
         from severity_assets.models.cross_validation import CrossValidation
 

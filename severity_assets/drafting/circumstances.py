@@ -50,7 +50,7 @@ class _Pairs:
     def are_twins(self) -> bool:
         return self.n_same >= max(MIN_REPEATS, MIN_TIMES_CHANCE * self.n_by_chance)
 
-    def narrow(self, values: np.ndarray) -> "_Pairs":
+    def narrow(self, values: np.ndarray) -> _Pairs:
         """Those that also agree in one more column."""
         kinds = pd.factorize(self.kinds * len(values) + values)[0]
         n_same, n_next = _count_pairs(self.times, kinds)

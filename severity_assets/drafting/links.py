@@ -68,7 +68,7 @@ class Link:
         """For each row, its collision's number among these, or NaN."""
         by_collision = np.full(len(self.to.field.values) + 1, np.nan)
         by_collision[self.to.field.codes] = by_main_row
-        return np.where(self.collisions < 0, np.nan, by_collision[self.collisions])
+        return np.asarray(np.where(self.collisions < 0, np.nan, by_collision[self.collisions]))
 
 
 @dataclass(frozen=True)

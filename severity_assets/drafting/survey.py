@@ -93,7 +93,7 @@ class _Header:
     files: set[int]
     """The positions of those that have it."""
 
-    def stands_for(self, other: "_Header") -> bool:
+    def stands_for(self, other: _Header) -> bool:
         """As `Grid Ref: Easting` does for `Easting`, or a collision's reference for the one that
         other files have in its place."""
         if not self.files.isdisjoint(other.files):

@@ -73,7 +73,7 @@ class Training:
         if "group" not in self.bundles:
             return np.asarray(rng.binomial(n_rows.astype(np.int64), share))
         collision = self.collision
-        return np.where(rng.random(collision.max() + 1)[collision] < share, n_rows, 0)
+        return np.asarray(np.where(rng.random(collision.max() + 1)[collision] < share, n_rows, 0))
 
     def count_classes(self, n_rows: Counts | None = None) -> Counts:
         """`n_rows` stands in for the bundles' own, to count a part of them."""

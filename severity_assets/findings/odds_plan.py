@@ -67,7 +67,7 @@ def measure_overlap(predictors: list[Banded], n_rows: Counts) -> Overlap:
     together /= max(n_rows.sum(), 1)
     share = together.diagonal()
     shares = np.split(share, np.cumsum(sizes)[:-1])
-    with_trends = block_diag(*map(_levels_and_trend, predictors, shares))
+    with_trends = block_diag(*map(_levels_and_trend, predictors, shares, strict=True))
     ends = pairwise(np.cumsum([0, *(size + 1 for size in sizes)]))
     return Overlap(
         with_trends @ (together - np.outer(share, share)) @ with_trends.T,

@@ -76,7 +76,7 @@ def _choose_examples(own: Floats) -> tuple[Positions, Positions, Floats]:
     # A site that only the predicted part has seen could not have been ranked beforehand.
     site, part = np.nonzero(counts.sum(axis=1, keepdims=True) > counts)
     is_empty = own[site, part, KSI] == 0
-    chance = np.where(is_empty, min(1, MAX_EMPTY_EXAMPLES / max(1, is_empty.sum())), 1)
+    chance = np.where(is_empty, min(1, MAX_EMPTY_EXAMPLES / max(1, int(is_empty.sum()))), 1)
     is_kept = np.random.default_rng(0).random(len(site)) < chance
     return site[is_kept], part[is_kept], 1 / chance[is_kept]
 

@@ -169,5 +169,5 @@ class SiteRanking:
     """One row for each site, from the first rank down, with `SITE_COLUMNS`."""
 
     @classmethod
-    def without_sites(cls) -> "SiteRanking":
+    def without_sites(cls) -> SiteRanking:
         return cls(None, pd.DataFrame(columns=list(SITE_COLUMNS)).astype(SITE_COLUMNS))

@@ -40,7 +40,7 @@ class Scale:
     ksi: int
 
     @classmethod
-    def of(cls, description: Description) -> "Scale":
+    def of(cls, description: Description) -> Scale:
         return cls(description.classes, len(mild_classes(description)))
 
     @property
@@ -94,7 +94,7 @@ def _rank(cleaned: Cleaned, description: Description) -> SiteRanking:
         n_collisions=len(collisions),
         n_ksi=collisions["n_ksi"].sum(),
         n_without_site=cleaned.outcomes["group"].nunique() - len(collisions),
-        n_without_date=len(collisions) - (coverage.is_covered.sum() if coverage else 0),
+        n_without_date=len(collisions) - (int(coverage.is_covered.sum()) if coverage else 0),
         share_at_new_sites=round(1 - sites["share"].sum(), 6),
         period=coverage.period if coverage else None,
         top=[Site.model_validate(row) for row in shown],

@@ -63,7 +63,7 @@ def _read_metrics(evaluation: Path) -> Document | None:
     """None if the file is lost or damaged, which did not keep a model from scoring."""
     try:
         metrics: Document = json.loads((evaluation / "metrics.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return metrics
 

@@ -15,7 +15,7 @@ class Origin(BaseModel, frozen=True):
     predictors: tuple[str, ...]
     data_hash: str | None
 
-    def continues(self, earlier: "Origin") -> bool:
+    def continues(self, earlier: Origin) -> bool:
         """Whether both are one dataset, given that their descriptions have one name.
 
         Editing a description or moving its file keeps the dataset. Two files that exist side by

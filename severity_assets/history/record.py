@@ -90,7 +90,7 @@ class StoredEvaluation:
             and files_match(self.folder, others)
         )
 
-    def update(self, **changes: object) -> "StoredEvaluation":
+    def update(self, **changes: object) -> StoredEvaluation:
         """Rereads the record first. The caller holds the lock on the reports folder."""
         record = read_evaluation(self.folder).record.model_copy(update=changes)
         write_record(self.folder, record)

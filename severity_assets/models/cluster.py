@@ -60,7 +60,7 @@ class ClusterWorkers:
 
         try:
             yield
-        except (CancelledError, ClosedClientError, KilledWorker, OSError):
+        except CancelledError, ClosedClientError, KilledWorker, OSError:
             raise self._stopped() from None
 
     def _stopped(self) -> ClusterError:
@@ -84,7 +84,7 @@ def _cluster_workers(address: str) -> Iterator[Workers]:
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise ClusterError(
             f"{where}: no scheduler answers there. Start `dask scheduler`, or remove the setting."
         ) from None

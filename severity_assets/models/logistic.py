@@ -168,8 +168,9 @@ def _solve_dense(
     blocks: list[sparse.csr_array], to_ramps: sparse.csr_array, answers: Floats
 ) -> tuple[Floats, float]:
     x, y, weight = weighted_rows((sparse.vstack(blocks) @ to_ramps).toarray(), answers)
-    model = LogisticRegression(C=likeliest_variance(x, y, weight), solver="newton-cholesky")
-    model.fit(x, y, sample_weight=weight)
+    # The weights carry the prior, since scikit-learn 1.9 and 1.10 name the penalty differently.
+    model = LogisticRegression(solver="newton-cholesky")
+    model.fit(x, y, sample_weight=weight * likeliest_variance(x, y, weight))
     return to_ramps @ model.coef_[0], float(model.intercept_[0])
 
 

@@ -16,7 +16,7 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from severity_assets.errors import Tell
-from severity_assets.models.pending import Pending, Value
+from severity_assets.models.pending import Pending
 from severity_assets.progress import word_time_left
 
 _EMPTIED_FILTERS = "`sklearn.utils.parallel.delayed` should be used"
@@ -55,7 +55,7 @@ class Workers(Protocol):
     def result(self, future: Any) -> Any: ...
 
 
-def start_task(
+def start_task[Value](
     workers: Workers, function: Callable[..., Value], *arguments: object
 ) -> Pending[Value]:
     """Work that is a single task."""

@@ -60,7 +60,7 @@ def smote(
         own, others = rng.permutation(pattern[severity == rank]), pattern[severity != rank]
         n_blocks = -(-len(own) // MAX_BLOCK_ROWS)
         wanted = np.bincount(np.arange(totals.max() - len(own)) % n_blocks)
-        for block, n_new in zip(np.array_split(own, n_blocks), wanted, strict=False):
+        for block, n_new in zip(np.array_split(own, n_blocks), wanted.tolist(), strict=False):
             contrast = codes[rng.choice(others, len(block))]
             rows.append(_synthesize(codes[block], contrast, n_new, vocabulary, rng))
             tallies.append(np.tile(np.arange(len(totals)) == rank, (n_new, 1)))
@@ -84,7 +84,7 @@ def _synthesize(
     x = np.hstack([np.where(np.isnan(x), typical, x), np.isnan(x[:, gappy])])
     categorical = [feature.kind != "number" for feature in vocabulary] + [True] * len(gappy)
     options = {
-        "sampling_strategy": {True: len(parents) + int(n_new)},
+        "sampling_strategy": {True: len(parents) + n_new},
         "k_neighbors": min(N_NEIGHBOURS, len(parents) - 1),
         "random_state": int(rng.integers(2**31)),
     }

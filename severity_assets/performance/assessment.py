@@ -145,4 +145,4 @@ def _importance(
 
 def _range(by_fold: NDArray[np.float64]) -> tuple[float, float]:
     """A fold without a row of the worst class has no AUC, and is passed over."""
-    return np.fmin.reduce(by_fold), np.fmax.reduce(by_fold)
+    return float(np.fmin.reduce(by_fold)), float(np.fmax.reduce(by_fold))

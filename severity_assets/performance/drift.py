@@ -42,7 +42,7 @@ class _Calendar:
     day: Integers
     """Days before the end of that year's window."""
 
-    def only(self, covered: NDArray[np.bool_]) -> "_Calendar":
+    def only(self, covered: NDArray[np.bool_]) -> _Calendar:
         """`covered` is by year and week."""
         kept = covered[self.year, self.day // 7]
         return _Calendar(self.rows[kept], self.year[kept], self.day[kept])
@@ -131,7 +131,9 @@ def _drifted(column: str, levels: list[str], counts: Integers, rules: Rules) -> 
     # One odd year must not pass for the usual, so the median year has to differ too.
     usual = np.median(by_year / by_year.sum(axis=1, keepdims=True), axis=0)
     error = np.sqrt(_variance_between_days(recent) + _variance_between_days(earlier))
-    before, after = (dict(zip(levels, side.sum(axis=0), strict=True)) for side in (earlier, recent))
+    before, after = (
+        dict(zip(levels, side.sum(axis=0).tolist(), strict=True)) for side in (earlier, recent)
+    )
     return [
         shift
         for shift in shifted_levels(column, before, after, rules)

@@ -41,7 +41,7 @@ class OutOfFold:
     def _rank(self, rank: int) -> Ranking:
         return Ranking(self.probabilities[:, rank], self.severity == rank, self.weight)
 
-    def only(self, rows: NDArray[np.bool_]) -> "OutOfFold":
+    def only(self, rows: NDArray[np.bool_]) -> OutOfFold:
         return OutOfFold(self.severity[rows], self.probabilities[rows], self.weight[rows])
 
     def confusion(self, decided: NDArray[np.int64]) -> Floats:

@@ -88,7 +88,7 @@ def _our_files(folder: Path) -> dict[str, str]:
     """The files that are still as an export wrote them, with their checksums."""
     try:
         written = CHECKSUMS.validate_json((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return {}
     found = (path for path in folder.iterdir() if path.name in written and path.is_file())
     checksums = {path.name: hash_file(path) for path in found}

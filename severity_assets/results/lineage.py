@@ -49,7 +49,7 @@ class Headline(Result):
         interval: Interval = getattr(self, f"{figure}_interval")
         return interval
 
-    def is_comparable(self, other: "Headline", figure: HeadlineFigure) -> bool:
+    def is_comparable(self, other: Headline, figure: HeadlineFigure) -> bool:
         """Whether the figure measures the same thing in both evaluations."""
         return (
             self.scheme == other.scheme

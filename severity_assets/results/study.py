@@ -75,7 +75,7 @@ class Study:
             ),
         )
 
-    def list_for_review(self, workers: "Workers", tell: Tell) -> pd.DataFrame:
+    def list_for_review(self, workers: Workers, tell: Tell) -> pd.DataFrame:
         """The collisions that the featured model rates riskiest, with its reasons."""
         # Imported here, because a cached run has no need of scikit-learn.
         from severity_assets.findings.review_list import list_for_review

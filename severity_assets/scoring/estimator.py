@@ -61,7 +61,7 @@ def pack_fit(spec: ModelSpec, fitted: Fitted, training: Training) -> FinalFit:
     try:
         content = skops.io.dumps(fitted)
         if spec.family == "outside":
-            unpack_fit(content, [spec.package or ""])
+            load_trusted(content, [spec.package or ""])
     except Exception as error:  # skops and other people's classifiers may raise anything
         raise SeverityError(
             f"{spec.name} cannot be saved in a form that loads without running code ({error}). "
@@ -71,7 +71,7 @@ def pack_fit(spec: ModelSpec, fitted: Fitted, training: Training) -> FinalFit:
     return FinalFit(estimator, probe_fit(fitted, training), fitted.vocabulary, training)
 
 
-def unpack_fit(content: bytes, packages: Collection[str]) -> Fitted:
+def load_trusted(content: bytes, packages: Collection[str]) -> Any:
     """`packages` are those that the user's own settings name, never the saved files."""
     import skops.io
 
@@ -81,8 +81,7 @@ def unpack_fit(content: bytes, packages: Collection[str]) -> Fitted:
     with warnings.catch_warnings():
         # The probe tells whether another version of scikit-learn matters.
         warnings.simplefilter("ignore", InconsistentVersionWarning)
-        fitted: Fitted = skops.io.loads(content, trusted=names)
-    return fitted
+        return skops.io.loads(content, trusted=names)
 
 
 def probe_fit(fitted: Fitted, training: Training) -> Probabilities:

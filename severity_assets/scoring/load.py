@@ -1,8 +1,9 @@
 """Finds a saved model and loads it, making its fit again where the stored one is of no use."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from severity_assets.features.training import Training
 from severity_assets.history.in_use import find_in_use
 from severity_assets.models.learner import Fitted, Probabilities
 from severity_assets.results.metrics import FORMAT_VERSION
-from severity_assets.scoring.estimator import is_trusted, probe_fit, unpack_fit
+from severity_assets.scoring import format_1
+from severity_assets.scoring.estimator import is_trusted, load_trusted, probe_fit
 from severity_assets.scoring.model import Model, fit_model
 from severity_assets.scoring.saved import (
     ESTIMATOR,
@@ -51,11 +53,15 @@ def load_model(folder: Path, settings: Settings, tell: Tell = log_note) -> Model
     training = read_training(folder, card)
     packages = _allowed_packages(folder, card, settings)
     probe = np.load(folder / PROBE, allow_pickle=False) if is_intact(folder, card, PROBE) else None
-    if card.format_version < FORMAT_VERSION:
+    is_old = card.format_version < FORMAT_VERSION
+    unpack = partial(format_1.unpack_format_1, card) if is_old else load_trusted
+    if is_old and card.family not in format_1.FAMILIES:
         problem = f"it was saved in format {card.format_version}"
     elif probe is None or not is_intact(folder, card, ESTIMATOR):
         problem = "its stored fit is missing or altered"
-    elif fitted := _unpack_and_probe((folder / ESTIMATOR).read_bytes(), probe, training, packages):
+    elif fitted := _probed(
+        lambda: unpack((folder / ESTIMATOR).read_bytes(), packages), probe, training
+    ):
         return Model(card, fitted, training)
     else:
         problem = f"its stored fit no longer loads as it was saved{_list_upgrades(card)}"
@@ -64,8 +70,8 @@ def load_model(folder: Path, settings: Settings, tell: Tell = log_note) -> Model
     with Cache(find_home() / "store") as store:
         if entry := store.get(REFITS, key):
             kept: FinalFit = entry.load(FinalFit)
-            if fitted := _unpack_and_probe(
-                kept.estimator.tobytes(), kept.probe, training, packages
+            if fitted := _probed(
+                partial(load_trusted, kept.estimator.tobytes(), packages), kept.probe, training
             ):
                 return Model(card, fitted, training)
         model = fit_model(card, training)
@@ -102,11 +108,12 @@ def _allowed_packages(folder: Path, card: SavedCard, settings: Settings) -> list
     return packages
 
 
-def _unpack_and_probe(
-    content: bytes, probe: Probabilities, training: Training, packages: Collection[str]
+def _probed(
+    unpack: Callable[[], Fitted], probe: Probabilities, training: Training
 ) -> Fitted | None:
+    """The unpacked fit, if it gives the probabilities of the probe."""
     with suppress(Exception):  # an upgraded library may fail in any way
-        fitted = unpack_fit(content, packages)
+        fitted = unpack()
         if np.abs(probe_fit(fitted, training) - probe).max() <= PROBE_TOLERANCE:
             return fitted
     return None

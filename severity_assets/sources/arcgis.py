@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import requests
 import tenacity
@@ -65,9 +65,6 @@ class Page(_Reply):
         return self
 
 
-Reply = TypeVar("Reply", bound=_Reply)
-
-
 class _PassingError(Exception):
     """A failure that another attempt may not meet."""
 
@@ -104,7 +101,7 @@ class Service:
             query["resultRecordCount"] = str(n_rows)
         return self._ask("/query", query, Page)
 
-    def _ask(self, path: str, query: dict[str, str], shape: type[Reply]) -> Reply:
+    def _ask[Reply: _Reply](self, path: str, query: dict[str, str], shape: type[Reply]) -> Reply:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingError),
             stop=tenacity.stop_after_attempt(self.attempts),
@@ -120,7 +117,9 @@ class Service:
             ) from error
         return reply
 
-    def _ask_once(self, path: str, query: dict[str, str], shape: type[Reply]) -> Reply:
+    def _ask_once[Reply: _Reply](
+        self, path: str, query: dict[str, str], shape: type[Reply]
+    ) -> Reply:
         try:
             response = self.session.get(
                 self.url + path, params=query | {"f": "json"}, timeout=self.timeout_seconds

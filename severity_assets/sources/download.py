@@ -52,7 +52,7 @@ def download_collisions(
 def _count_saved_rows(path: Path) -> int:
     try:
         return int(pyarrow.parquet.read_metadata(path).num_rows)
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return 0
 
 

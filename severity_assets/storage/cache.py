@@ -9,10 +9,11 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from severity_assets.storage.files import locked, remove_unless_locked, scratch_folder
@@ -21,8 +22,6 @@ from severity_assets.storage.versions import hash_values
 
 MANIFEST = "manifest.json"
 FIELDS = "fields.json"
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Entry:
     content_hash: str
     failures: dict[str, str]
 
-    def load(self, kind: type[Value]) -> Value:
+    def load[Value](self, kind: type[Value]) -> Value:
         value: Value = _read(kind, json.loads((self.folder / FIELDS).read_bytes()), self.folder)
         return value
 
@@ -89,7 +88,9 @@ class Cache(ExitStack):
             put_in_place(draft, folder, MANIFEST)
         return Entry(folder, hash_values(manifest.checksums), manifest.failures)
 
-    def fetch(self, name: str, key: str, kind: type[Value], compute: Callable[[], Value]) -> Value:
+    def fetch[Value](
+        self, name: str, key: str, kind: type[Value], compute: Callable[[], Value]
+    ) -> Value:
         """The cached value, which is computed and kept if it is not there."""
         if entry := self.get(name, key):
             return entry.load(kind)
@@ -141,7 +142,7 @@ def _write(kind: Any, value: Any, folder: Path, name: str) -> Any:
 def _read(kind: Any, plain: Any, folder: Path) -> Any:
     if kind is pd.DataFrame:
         return pd.read_parquet(folder / plain)
-    if (get_origin(kind) or kind) is np.ndarray:
+    if (get_origin(kind) or kind) in (NDArray, np.ndarray):
         return np.load(folder / plain, allow_pickle=False)
     if isinstance(kind, type) and is_dataclass(kind):
         kinds = get_type_hints(kind)

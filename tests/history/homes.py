@@ -25,7 +25,7 @@ PAGE = '<html><div id="standing"></div></html>'
 
 
 def unpack_format_1(home):
-    shutil.unpack_archive(FAMILIES, home, filter="data")
+    shutil.unpack_archive(FAMILIES, home)
     return home
 
 

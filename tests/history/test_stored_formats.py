@@ -9,6 +9,7 @@ what each model gave for new.csv, with all predictors and without `cars`.
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -22,6 +23,7 @@ from severity_assets.settings import Settings
 from severity_assets.storage.sealed import checksum_files
 from tests.history.homes import ACCEPTED, REJECTED, Reports, unpack_format_1
 from tests.pipeline import Home
+from tests.tables import model_cases
 
 MODELS = [
     "majority_baseline",
@@ -35,6 +37,8 @@ MODELS = [
     "bayes",
     "heavy",
 ]
+KEEP_THEIR_FIT = ["ordinal_boosting", "forest_undersampled", "bayes"]
+every_model = pytest.mark.parametrize("name", model_cases({name: name for name in MODELS}))
 
 
 @pytest.fixture(scope="module")
@@ -47,34 +51,58 @@ def _a_home_of_its_own(tmp_path, monkeypatch, _without_the_callers_settings):
     monkeypatch.setenv("SEVERITY_HOME", str(tmp_path))
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_model_gives_the_probabilities_that_it_gave(stored, name):
+def assert_scores_as_then(stored, folder, name, without):
     told = []
-    model = load_model(stored / "reports" / ACCEPTED / f"model-{name}", Settings(), told.append)
-    assert [each.endswith("It gives the probabilities that it gave then.") for each in told] == [
-        True
-    ]
+    model = load_model(folder, Settings(), told.append)
+    if name in KEEP_THEIR_FIT:
+        assert told == []
+    else:
+        (refitted,) = told
+        assert refitted.endswith("It gives the probabilities that it gave then.")
     rows, then = pd.read_csv(stored / "new.csv"), pd.read_csv(stored / "scored.csv")
-    for without, expected in then[then["model"] == name].groupby("without"):
-        scored = score_collisions(rows.drop(columns=without, errors="ignore"), model)
-        columns = ["p_slight", "p_serious", "p_fatal"]
-        assert scored[columns].to_numpy() == pytest.approx(expected[columns].to_numpy(), abs=1e-6)
-        assert list(scored["decision"]) == list(expected["decision"])
+    expected = then[(then["model"] == name) & (then["without"] == without)]
+    scored = score_collisions(rows.drop(columns=without, errors="ignore"), model)
+    columns = ["p_slight", "p_serious", "p_fatal"]
+    assert scored[columns].to_numpy() == pytest.approx(expected[columns].to_numpy(), abs=1e-6)
+    assert list(scored["decision"]) == list(expected["decision"])
 
 
-@pytest.mark.parametrize("name", MODELS)
+@every_model
+def test_a_model_gives_the_probabilities_that_it_gave(stored, name):
+    assert_scores_as_then(stored, stored / "reports" / ACCEPTED / f"model-{name}", name, "nothing")
+
+
+@pytest.mark.imbalanced
+@every_model
+def test_under_the_releases_scikit_learn_so_does_its_refit_without_a_predictor(stored, name):
+    """imbalanced-learn brings 1.9. From 1.10 on, a booster draws other columns from one seed."""
+    assert_scores_as_then(stored, stored / "reports" / ACCEPTED / f"model-{name}", name, "cars")
+
+
+@every_model
 def test_a_model_copied_without_its_evaluation_is_the_same(stored, tmp_path, name):
-    copy, told = tmp_path / "copy", []
-    shutil.copytree(stored / "reports" / ACCEPTED / f"model-{name}", copy)
-    load_model(copy, Settings(), told.append)
-    assert "It gives the probabilities that it gave then." in told[0]
+    original, copy = stored / "reports" / ACCEPTED / f"model-{name}", tmp_path / "copy"
+    shutil.copytree(original, copy)
+    assert_scores_as_then(stored, copy, name, "nothing")
+    to_refit_for = pd.read_csv(stored / "new.csv").drop(columns="cars")
+    assert score_collisions(to_refit_for, copy).equals(score_collisions(to_refit_for, original))
+
+
+def test_a_boosting_whose_fit_is_lost_is_made_again(stored, tmp_path):
+    copy, told = tmp_path / ACCEPTED, []
+    shutil.copytree(stored / "reports" / ACCEPTED, copy)
+    (copy / "model-ordinal_boosting" / "estimator.skops").write_bytes(b"")
+    model = load_model(copy / "model-ordinal_boosting", Settings(), told.append)
+    assert "its stored fit is missing or altered" in told[0]
+    then = pd.read_csv(stored / "scored.csv").query("model == 'ordinal_boosting'")
+    now = score_collisions(pd.read_csv(stored / "new.csv"), model)["p_slight"]
+    assert np.corrcoef(now, then.query("without == 'nothing'")["p_slight"])[0, 1] > 0.99
 
 
 def test_a_model_of_a_built_in_description_opens(tmp_path, caplog):
-    shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path, filter="data")
-    rows = make_sample(300).drop(columns="WEATHER")
-    scored = score_collisions(rows, allow_synthetic=True)
-    assert "It gives the probabilities that it gave then." in caplog.text
+    shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), tmp_path)
+    scored = score_collisions(make_sample(300).drop(columns="WEATHER"), allow_synthetic=True)
+    assert "was refitted" not in caplog.text
     assert scored["p_injury"].std() > 0.05
 
 

@@ -11,17 +11,24 @@ from severity_assets.features.vocabulary import learn_vocabulary, to_codes
 from severity_assets.models import parallel
 from severity_assets.models.build import build_learner
 from severity_assets.models.catalog import list_models
-from severity_assets.models.resampled import oversample, smote
 from severity_assets.performance.out_of_fold import split_repeats
 from severity_assets.settings import Settings
-from tests.tables import CLASSES, bundles_of, collisions, cross_validate, imputed
+from tests.tables import (
+    CLASSES,
+    RESAMPLED,
+    bundles_of,
+    collisions,
+    cross_validate,
+    imputed,
+    model_cases,
+)
 
 CATALOG = list_models(
     Settings.model_validate(
         {
             "forest": {"trees": 8},
             "models": {
-                "extra": ["forest_oversampled", "forest_smote", "forest_undersampled"],
+                "extra": RESAMPLED,
                 "custom": {
                     "tree": {
                         "classifier": "sklearn.tree.DecisionTreeClassifier",
@@ -34,7 +41,7 @@ CATALOG = list_models(
         }
     )
 )
-every_model = pytest.mark.parametrize("spec", CATALOG.values(), ids=CATALOG)
+every_model = pytest.mark.parametrize("spec", model_cases(CATALOG))
 
 
 def worst_auc(spec, bundles):
@@ -111,7 +118,10 @@ def test_with_shuffled_labels_it_does_not_beat_chance(spec, scheme):
     assert worst_auc(spec, bundles) < 0.5 + 3.5 * np.sqrt(1 / (12 * n_fatal))
 
 
+@pytest.mark.imbalanced
 def test_resampling_evens_out_the_classes_and_keeps_every_real_row():
+    from severity_assets.models.resampled import oversample, smote
+
     bundles, _ = bundles_of(collisions(1500))
     counts = bundles.training().count_classes()
     vocabulary = learn_vocabulary(bundles.patterns, bundles.kinds, counts.sum(axis=1))

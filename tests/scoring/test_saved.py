@@ -16,6 +16,7 @@ from severity_assets.settings import Settings
 from severity_assets.storage.sealed import checksum_files
 from severity_assets.storage.versions import hash_file, hash_values
 from tests.scoring.towns import new_rows, save_town_model
+from tests.tables import model_cases
 
 EVERY_FAMILY = Settings.model_validate(
     {
@@ -36,7 +37,7 @@ def reseal(folder, **changes):
     (folder / "model.json").write_text(json.dumps(content | {"seal": hash_values(content)}))
 
 
-@pytest.mark.parametrize("spec", list_models(EVERY_FAMILY).values(), ids=lambda spec: spec.name)
+@pytest.mark.parametrize("spec", model_cases(list_models(EVERY_FAMILY)))
 def test_every_family_loads_as_it_was_and_refits_to_the_same(model, tmp_path, spec):
     card = model.card.model_copy(update={"family": spec.family, "options": spec.options})
     original = fit_model(card, model.training)

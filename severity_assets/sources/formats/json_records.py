@@ -92,7 +92,7 @@ def _is_one_page(document: dict[str, Any]) -> bool:
 def _as_text(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True).cast(pa.large_string())
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         # The values are mixed or nested, as with a late "2b" among numbers.
         texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
         return pa.array(texts, pa.large_string())

@@ -36,7 +36,7 @@ def _point(geometry: object) -> tuple[float, float]:
         ):
             try:
                 return float(x), float(y)
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 pass
     return math.nan, math.nan
 
