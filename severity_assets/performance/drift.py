@@ -115,7 +115,7 @@ def _shared_weeks(calendar: _Calendar, window_days: int) -> NDArray[np.bool_]:
     by_day = calendar.count(np.zeros_like(calendar.rows), 1, window_days)[:, :, 0]
     starts = np.arange(0, window_days, 7)
     daily_rate = np.add.reduceat(by_day, starts, axis=1) / np.diff(starts, append=window_days)
-    usual = pd.DataFrame(daily_rate).replace(0, np.nan).median(axis=1).to_numpy()
+    usual = np.array([np.median(year[year > 0]) if year.any() else 0 for year in daily_rate])
     has_rows = daily_rate > THIN_WEEK * usual[:, None]
     shared = has_rows & has_rows[0]
     weeks = shared[1 + shared[1:].sum(axis=1).argmax()]

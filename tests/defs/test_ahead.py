@@ -14,7 +14,7 @@ from severity_assets.defs import results
 from severity_assets.defs.assets import Step
 from severity_assets.defs.resources import Compute
 from severity_assets.models import cross_validation, parallel
-from tests.pipeline import FORESTS, MATERIALIZE
+from tests.pipeline import FORESTS, MATERIALIZE, export
 
 
 @pytest.fixture
@@ -73,12 +73,14 @@ def test_each_long_step_tells_the_time_left(home, monkeypatch):
     assert timed[-1] == f"Fitting {home.metrics['recommended']} on all rows"
 
 
-def test_no_task_counts_on_a_warning_being_hidden(home, monkeypatch):
+def test_nothing_beside_a_fit_counts_on_a_warning_being_hidden(home, calls, monkeypatch):
     """Filters are the whole process's, so a fit on another thread may lift them at any moment."""
-    warned = set()
+    warned, rows = set(), export()
+    home.put(rows.assign(INCDATE="2019-" + rows["INCDATE"].str[5:7] + "-01", INCDTTM=None))
 
     def note(message, *details, **more):
-        if threading.current_thread() is not threading.main_thread():
+        fits_may_run = calls and ("finish", "final_model") not in calls
+        if fits_may_run or threading.current_thread() is not threading.main_thread():
             warned.add(str(message))
 
     monkeypatch.setattr(parallel, "cpu_count", lambda: 1)
