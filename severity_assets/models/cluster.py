@@ -37,7 +37,8 @@ class ClusterWorkers:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.submit(pickle.loads, pickle.dumps(value))
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def submit(self, function: Callable[..., Any], *arguments: Any, needs_gil: bool = False) -> Any:
+        """Worker processes have a lock each, so `needs_gil` changes nothing."""
         with self._explain_failure():
             return self.client.submit(
                 run_single_threaded, function, *arguments, pure=False, priority=-next(self.ages)

@@ -31,6 +31,9 @@ from severity_assets.progress import word_time_left
 SplitId = tuple[int, int]
 """A repeat and a fold."""
 
+AT_ONCE_SECONDS = 0.1
+"""A fold that is in this soon was fitted ahead of its step, and tells nothing of the pace."""
+
 
 @dataclass(frozen=True)
 class SplitPlace:
@@ -103,15 +106,19 @@ class CrossValidation:
     ) -> Predictions:
         bundles, n_splits, started = self.bundles, len(tasks), time.monotonic()
         shape = (bundles.folds.n_repeats, len(bundles.n_rows), len(bundles.classes))
-        probabilities, importance, fits = np.full(shape, np.nan), [], {}
+        probabilities, importance, fits, n_ahead = np.full(shape, np.nan), [], {}, 0
         for done, split in enumerate(bundles.folds.splits(), start=1):
             tested = self.workers.result(tasks.pop((split.repeat, split.fold)))
             probabilities[split.repeat, split.test] = tested.probabilities
             if tested.fitted is not None:
                 importance.append(tested.importance)
                 fits[split.repeat, split.fold] = tested.fitted
-            n_under_way = min(n_at_once, len(tasks))
-            left = word_time_left(time.monotonic() - started, done + n_under_way / 2, n_splits)
+            elapsed, left = time.monotonic() - started, ""
+            if elapsed < AT_ONCE_SECONDS:
+                n_ahead = done
+            else:
+                n_begun = done + min(n_at_once, len(tasks)) / 2
+                left = word_time_left(elapsed, n_begun - n_ahead, n_splits - n_ahead)
             tell(f"{spec.name}: fold {done} of {n_splits}{left}")
         predictions = Predictions(probabilities, np.array(importance))
         predictions.memory.fits = fits

@@ -29,7 +29,10 @@ def prepare(learner: Learner, training: Training, place: LearnedPlace | None = N
 def submit_fit(workers: Workers, learner: Learner, n_classes: int, prepared: Any) -> Any:
     """From the future of `prepare`, the future of what `fit_learner` would give."""
     if isinstance(learner, OrdinalChain):
-        steps = [workers.submit(_fit_step, prepared, rank) for rank in range(n_classes - 1)]
+        steps = [
+            workers.submit(_fit_step, prepared, rank, needs_gil=True)
+            for rank in range(n_classes - 1)
+        ]
         return workers.submit(_join_steps, prepared, *steps)
     if isinstance(learner, CollapsedForest):
         parts = [workers.submit(fit_part, prepared, part) for part in learner.divide()]

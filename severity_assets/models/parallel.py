@@ -1,6 +1,7 @@
 """Runs tasks, some of which wait for others: on this machine's cores, or on a Dask cluster."""
 
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -8,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from heapq import heappop, heappush
 from itertools import count
-from queue import PriorityQueue
 from typing import Any, Protocol
 
 from joblib import cpu_count
@@ -50,7 +51,11 @@ class Workers(Protocol):
     def share(self, value: object) -> Any:
         """What to pass to tasks in place of a large value."""
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any: ...
+    def submit(self, function: Callable[..., Any], *arguments: Any, needs_gil: bool = False) -> Any:
+        """Two tasks that are forever taking Python's lock keep each other waiting.
+
+        So while one that `needs_gil` runs, a thread takes any other ready task before a second.
+        """
 
     def result(self, future: Any) -> Any: ...
 
@@ -79,21 +84,36 @@ class _Task:
     age: int
     function: Callable[..., Any]
     arguments: list[Any]
+    needs_gil: bool
     future: Future[Any] = field(default_factory=Future)
+
+    def run(self) -> None:
+        # Futures keep their callbacks, and through them would keep every argument in memory.
+        arguments, self.arguments = self.arguments, []
+        try:
+            values = [each.result() if isinstance(each, Future) else each for each in arguments]
+            self.future.set_result(run_single_threaded(self.function, *values))
+        except BaseException as error:
+            self.future.set_exception(error)
 
 
 class LocalWorkers:
     def __init__(self) -> None:
         self.n_threads: int = cpu_count()
         self.cores = ThreadPoolExecutor(self.n_threads)
-        self.ready: PriorityQueue[_Task] = PriorityQueue()
+        self.ready: dict[bool, list[_Task]] = {False: [], True: []}
+        """A heap for each value of `needs_gil`."""
+        self.n_taking_gil = 0
+        self.lock = threading.Lock()
         self.ages = count()
 
     def share(self, value: object) -> object:
         return value
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        task = _Task(next(self.ages), function, list(arguments))
+    def submit(
+        self, function: Callable[..., Any], *arguments: Any, needs_gil: bool = False
+    ) -> Future[Any]:
+        task = _Task(next(self.ages), function, list(arguments), needs_gil)
         self._queue_when_ready(task)
         return task.future
 
@@ -105,19 +125,26 @@ class LocalWorkers:
             if isinstance(each, Future) and not each.done():
                 each.add_done_callback(lambda _: self._queue_when_ready(task))
                 return
-        self.ready.put(task)
+        with self.lock:
+            heappush(self.ready[task.needs_gil], task)
         with suppress(RuntimeError):  # the workers are stopping
-            self.cores.submit(self._run_oldest)
+            self.cores.submit(self._run_next)
 
-    def _run_oldest(self) -> None:
-        task = self.ready.get()
-        # Futures keep their callbacks, and through them would keep every argument in memory.
-        arguments, task.arguments = task.arguments, []
+    @contextmanager
+    def _take(self) -> Iterator[_Task]:
+        with self.lock:
+            heaps = [heap for heap in self.ready.values() if heap]
+            task = heappop(heaps[0] if self.n_taking_gil else min(heaps, key=lambda heap: heap[0]))
+            self.n_taking_gil += task.needs_gil
         try:
-            values = [each.result() if isinstance(each, Future) else each for each in arguments]
-            task.future.set_result(run_single_threaded(task.function, *values))
-        except BaseException as error:
-            task.future.set_exception(error)
+            yield task
+        finally:
+            with self.lock:
+                self.n_taking_gil -= task.needs_gil
+
+    def _run_next(self) -> None:
+        with self._take() as task:
+            task.run()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,6 +45,37 @@ def test_an_older_task_goes_first_although_a_later_one_was_ready_sooner(one_thre
         all_queued.set()
         workers.result(last)
     assert ran == ["older", "later"]
+
+
+def test_two_tasks_that_need_the_gil_run_together_only_if_nothing_else_is_ready(monkeypatch):
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 2)
+    ran, all_queued, first_began, second_ran = [], *(threading.Event() for _ in range(3))
+
+    def first():
+        first_began.set()
+        return second_ran.wait(10)
+
+    with local_workers() as workers:
+        workers.submit(all_queued.wait)
+        running = workers.submit(first, needs_gil=True)
+        first_began.wait()
+        second = workers.submit(ran.append, "needs the GIL", needs_gil=True)
+        workers.submit(ran.append, "later")
+        workers.submit(lambda _: second_ran.set(), second)
+        all_queued.set()
+        assert workers.result(running)
+    assert ran == ["later", "needs the GIL"]
+
+
+def test_folds_that_were_fitted_ahead_do_not_shorten_the_time_left(one_thread, monkeypatch):
+    """Two of five folds are in at once, and the others take a minute each."""
+    clock = iter([0, 0, 0, 60, 120, 180, 180])
+    monkeypatch.setattr(cross_validation, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    bundles, told = bundles_of(placed_collisions(300), folds=5)[0], []
+    with local_workers() as workers:
+        validation = cross_validation.CrossValidation(workers, bundles)
+        validation.start(CATALOG["majority_baseline"]).wait(told.append)
+    assert [each.partition(", ")[2] for each in told[:3]] == ["", "", "about 60 s left"]
 
 
 def test_a_failure_reaches_the_tasks_that_need_it_and_no_other():
