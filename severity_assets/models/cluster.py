@@ -10,8 +10,10 @@ from importlib.util import find_spec
 from itertools import count
 from typing import Any
 
+from threadpoolctl import get_cached_controller
+
 from severity_assets.errors import ClusterError
-from severity_assets.models.parallel import Workers, local_workers, run_single_threaded
+from severity_assets.models.parallel import Workers, local_workers
 from severity_assets.storage.versions import hash_code, library_versions
 
 CONNECT_SECONDS = 5
@@ -23,6 +25,12 @@ WORKERS_CODE = (
     "findings.sites",
     "scoring.estimator",
 )
+
+
+def run_on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The limit stays: BLAS has one for the whole worker, where other tasks may be running."""
+    get_cached_controller().limit(limits=1)
+    return function(*arguments)
 
 
 class ClusterWorkers:
@@ -41,7 +49,7 @@ class ClusterWorkers:
         """Worker processes have a lock each, so `needs_gil` changes nothing."""
         with self._explain_failure():
             return self.client.submit(
-                run_single_threaded, function, *arguments, pure=False, priority=-next(self.ages)
+                run_on_one_thread, function, *arguments, pure=False, priority=-next(self.ages)
             )
 
     def result(self, future: Any) -> Any:

@@ -1,6 +1,5 @@
 """Runs tasks, some of which wait for others: on this machine's cores, or on a Dask cluster."""
 
-import sys
 import threading
 import time
 import warnings
@@ -8,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any, Protocol
 
+import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before it can be limited)
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import get_cached_controller
 
 from severity_assets.errors import Tell
 from severity_assets.models.pending import Pending
@@ -23,20 +22,9 @@ from severity_assets.progress import word_time_left
 _EMPTIED_FILTERS = "`sklearn.utils.parallel.delayed` should be used"
 
 
-@lru_cache(maxsize=1)
-def _controller(n_modules: int) -> ThreadpoolController:
-    """Finding the thread pools is slow, and only an import can have added one."""
-    return ThreadpoolController()
-
-
 def single_threaded() -> AbstractContextManager[Any]:
     """Threaded sums differ in their last digits with the number of cores, so fits use one each."""
-    return _controller(len(sys.modules)).limit(limits=1)  # type: ignore[no-any-return]
-
-
-def run_single_threaded(function: Callable[..., Any], *arguments: Any) -> Any:
-    with single_threaded():
-        return function(*arguments)
+    return get_cached_controller().limit(limits=1)  # type: ignore[no-any-return]
 
 
 class Workers(Protocol):
@@ -92,7 +80,9 @@ class _Task:
         arguments, self.arguments = self.arguments, []
         try:
             values = [each.result() if isinstance(each, Future) else each for each in arguments]
-            self.future.set_result(run_single_threaded(self.function, *values))
+            with single_threaded():
+                result = self.function(*values)
+            self.future.set_result(result)
         except BaseException as error:
             self.future.set_exception(error)
 

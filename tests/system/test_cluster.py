@@ -1,10 +1,12 @@
 import shutil
+import time
 from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info
 
 import severity_assets as sa
 from severity_assets.datasets.sample import make_sample
@@ -32,6 +34,19 @@ def test_a_cluster_gives_the_local_figures(evaluated):
     assert code == 0, output
     assert "Traceback" not in output
     assert evaluated.metrics["models"] == local
+
+
+def test_a_task_that_ends_leaves_the_workers_other_tasks_on_one_thread(home):
+    def threads_after(seconds):
+        time.sleep(seconds)
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    with dask_cluster(home, 1) as (address, _), cluster.open_workers(address) as workers:
+        workers.result(workers.submit(threads_after, 0))  # the worker's imports
+        first = workers.submit(threads_after, 2)
+        time.sleep(1)
+        second = workers.submit(threads_after, 2)
+        assert workers.result(first) == workers.result(second) == {1}
 
 
 def test_every_fit_runs_on_the_cluster_and_gives_the_local_answers(home, monkeypatch):
