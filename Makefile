@@ -17,7 +17,7 @@ test: lint
 	$(BIN)/pytest -q -n auto -m "not slow and not imbalanced"
 
 test-slow: .venv/installed-dev .venv/imbalanced
-	$(BIN)/pytest -q -n 2 -m "slow and not imbalanced"
+	$(BIN)/pytest -q -n 2 --maxschedchunk 1 -m "slow and not imbalanced"
 	PYTHONPATH=$(CURDIR)/.venv/imbalanced $(BIN)/pytest -q -n 2 -m imbalanced
 
 lint: .venv/installed-dev

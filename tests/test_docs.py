@@ -9,6 +9,7 @@ import yaml
 
 from severity_assets.settings import Section, Settings
 from tests.pipeline import BIN, REPO, Home, export
+from tests.tables import RESAMPLED
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 COMMAND = re.compile(r"(\w+=\S+ )*(\.venv/bin/)?(severity|dagster asset) ")
@@ -46,9 +47,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
+def with_its_needs(page):
+    resamples = any(name in block for block in blocks(page, "toml") for name in RESAMPLED)
+    return pytest.param(page, id=page.name, marks=[pytest.mark.imbalanced] if resamples else [])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name
+    "page", [with_its_needs(p) for p in PAGES if commands(p) or blocks(p, "python")]
 )
 def test_the_pages_commands_run(page, tmp_path):
     rows, home = export(), Home(tmp_path / "data")
