@@ -37,7 +37,7 @@ MODELS = [
     "bayes",
     "heavy",
 ]
-KEEP_THEIR_FIT = ["ordinal_boosting", "forest_undersampled", "bayes"]
+REFITTED = ["majority_baseline", "ordinal_logistic"]
 every_model = pytest.mark.parametrize("name", model_cases({name: name for name in MODELS}))
 
 
@@ -54,7 +54,7 @@ def _a_home_of_its_own(tmp_path, monkeypatch, _without_the_callers_settings):
 def assert_scores_as_then(stored, folder, name, without):
     told = []
     model = load_model(folder, Settings(), told.append)
-    if name in KEEP_THEIR_FIT:
+    if name not in REFITTED:
         assert told == []
     else:
         (refitted,) = told
