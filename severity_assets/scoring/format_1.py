@@ -38,6 +38,7 @@ class StoredTree:
     values: Floats
 
     def predict(self, x: Matrix, check_input: bool) -> Floats:
+        """Called as scikit-learn's is. The fields are copied so that each is contiguous."""
         left, right, feature, threshold = (
             self.nodes[name].copy()
             for name in ("left_child", "right_child", "feature", "threshold")
@@ -50,8 +51,9 @@ class StoredTree:
 
 
 def unpack_format_1(card: SavedCard, content: bytes, packages: Collection[str]) -> Fitted:
-    gone = ("severity_assets.",) + (() if card.family == "outside" else ("sklearn.tree.",))
-    stored = load_trusted(_without_classes(content, gone), packages)
+    # An outside classifier calls its own trees, so they must stay scikit-learn's.
+    as_data = ("severity_assets.",) + (() if card.family == "outside" else ("sklearn.tree.",))
+    stored = load_trusted(_without_classes(content, as_data), packages)
     learner = build_learner(card.spec, card.classes)
     if isinstance(learner, OrdinalBoosting):
         means = stored["level_means_"]

@@ -72,10 +72,15 @@ def test_a_model_gives_the_probabilities_that_it_gave(stored, name):
     assert_scores_as_then(stored, stored / "reports" / ACCEPTED / f"model-{name}", name, "nothing")
 
 
-@pytest.mark.imbalanced
-@every_model
-def test_under_the_releases_scikit_learn_so_does_its_refit_without_a_predictor(stored, name):
-    """imbalanced-learn brings 1.9. From 1.10 on, a booster draws other columns from one seed."""
+@pytest.mark.parametrize(
+    "name",
+    [
+        *model_cases({name: name for name in MODELS if name != "ordinal_boosting"}),
+        pytest.param("ordinal_boosting", marks=pytest.mark.imbalanced),
+    ],
+)
+def test_so_does_its_refit_without_a_predictor(stored, name):
+    """Boosting runs under imbalanced-learn's scikit-learn 1.9, since 1.10 draws other columns."""
     assert_scores_as_then(stored, stored / "reports" / ACCEPTED / f"model-{name}", name, "cars")
 
 
